@@ -1,0 +1,1 @@
+"""The front panel: LEDs, buttons and buzzer."""

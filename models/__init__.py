@@ -1,0 +1,1 @@
+"""Page to evidence: cleaning, reading, features and likelihood ratios."""

@@ -1,0 +1,1 @@
+"""Page to Ink: the handwriting alone, upright and at one size."""

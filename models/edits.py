@@ -1,0 +1,19 @@
+"""What an operator may tell the analysis about a page. Boxes are in the pixels of `Page.grey`."""
+
+from dataclasses import dataclass
+
+from scanner.page import Box
+
+
+@dataclass(frozen=True)
+class PageEdits:
+    crop: Box | None = None
+    """Use only the writing, or the signature, inside this box."""
+    masks: tuple[Box, ...] = ()
+    """Leave out the writing inside these boxes."""
+    transcript: str | None = None
+    """The page's text, a line to a line, to be mapped onto the image."""
+    lexicon: tuple[str, ...] = ()
+    """The words that the page may hold."""
+    rejected: tuple[Box, ...] = ()
+    """Wrong cuts: the lexemes and characters in these boxes are not evidence."""

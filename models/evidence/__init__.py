@@ -1,0 +1,1 @@
+"""From the differences between two profiles to a calibrated opinion."""

@@ -1,0 +1,1 @@
+"""The sources of evidence, measured on Ink and Layout."""

@@ -1,0 +1,1 @@
+"""Ink to Layout: lines, words, letters and their text."""

@@ -1,0 +1,84 @@
+"""The shipped weights, and LiteRT to run them."""
+
+import hashlib
+import os
+import threading
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+_threads = 1
+
+
+def use_threads(count: int) -> None:
+    """Set how many cores one page may use, before the first page. The answers do not depend on it."""
+    global _threads
+    _threads = count
+
+
+def weights_folder() -> Path:
+    return Path(os.environ.get("SAMEHAND_WEIGHTS") or Path(__file__).parent / "weights")
+
+
+def checksums() -> dict[str, str]:
+    """SHA-256 of each weight file."""
+    folder = weights_folder()
+    files = sorted(path for path in folder.rglob("*") if path.suffix in (".tflite", ".npz"))
+    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+@cache
+def model_version() -> str:
+    return hashlib.sha256(repr(checksums()).encode()).hexdigest()[:12]
+
+
+class Network:
+    """An int8 TFLite model with one input and one output, channels last, of any size that its layers allow."""
+
+    def __init__(self, path: Path) -> None:
+        self._interpreter = Interpreter(model_path=str(path), num_threads=_threads)
+        self._input = self._interpreter.get_input_details()[0]
+        self._output = self._interpreter.get_output_details()[0]
+        self._shape: tuple[int, ...] = ()
+        self._lock = threading.Lock()
+        self._grey_levels = self._quantise(np.arange(256, dtype=np.float32) / 255)
+
+    def _quantise(self, values: NDArray) -> NDArray[np.int8]:
+        scale, zero = self._input["quantization"]
+        return np.clip(np.rint(values / scale) + zero, -128, 127).astype(np.int8)
+
+    def quantised(self, batch: NDArray) -> NDArray[np.int8]:
+        """The output as the network gives it. A uint8 input stands for 0 to 1."""
+        tensor = self._grey_levels.take(batch) if batch.dtype == np.uint8 else self._quantise(batch)
+        with self._lock:
+            if tensor.shape != self._shape:
+                self._interpreter.resize_tensor_input(self._input["index"], tensor.shape)
+                self._interpreter.allocate_tensors()
+                self._shape = tensor.shape
+            self._interpreter.set_tensor(self._input["index"], tensor)
+            self._interpreter.invoke()
+            return self._interpreter.get_tensor(self._output["index"])
+
+    def real(self, output: NDArray[np.int8]) -> Floats:
+        scale, zero = self._output["quantization"]
+        return (output.astype(np.float32) - zero) * np.float32(scale)
+
+    def __call__(self, batch: NDArray) -> Floats:
+        return self.real(self.quantised(batch))
+
+
+@cache
+def network(name: str) -> Network:
+    return Network(weights_folder() / f"{name}.tflite")
+
+
+@cache
+def table(name: str) -> dict[str, NDArray]:
+    """The fitted arrays that go with the networks: densities, projections and calibrations."""
+    with np.load(weights_folder() / f"{name}.npz") as arrays:
+        return dict(arrays)

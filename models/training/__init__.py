@@ -1,0 +1,1 @@
+"""The seeded recipes that make every shipped weight."""

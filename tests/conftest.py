@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+
+CORPUS = os.environ.get("SAMEHAND_CORPUS")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return Path(CORPUS).resolve()
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = [] if CORPUS else [item for item in items if item.get_closest_marker("corpus")]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not CORPUS:
+        terminalreporter.write_line("Tests on the corpus were left out: set SAMEHAND_CORPUS to its folder to run them.")

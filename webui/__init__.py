@@ -1,0 +1,1 @@
+"""The kiosk, the examiner's desk and the HTTP API."""
