@@ -1,0 +1,51 @@
+"""A result and a failure, as the command line, the API and the store write them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from models.evidence.result import Note, Result
+from scanner.errors import SamehandError
+
+
+def result_to_json(result: Result) -> dict[str, Any]:
+    return {
+        "log10_lr": float(result.log10_lr),
+        "interval": [float(end) for end in result.interval],
+        "opinion": asdict(result.opinion),
+        "sources": {name: float(share) for name, share in result.sources.items()},
+        "model": result.model,
+        "kind": result.kind,
+        "condition": result.condition,
+        "propositions": list(result.propositions),
+        "synthetic": bool(result.synthetic),
+        "notes": [asdict(note) | {"text": note.text} for note in result.notes],
+    }
+
+
+def result_from_json(given: dict[str, Any]) -> Result:
+    plain = {name: given[name] for name in ("log10_lr", "sources", "model", "kind", "condition", "synthetic")}
+    notes = tuple(Note(note["topic"], note["template"], note["values"]) for note in given["notes"])
+    return Result(interval=tuple(given["interval"]), notes=notes, **plain)
+
+
+def times(log10_lr: float) -> str:
+    """The ratio, or its inverse, to two figures."""
+    return f"{float(f'{10 ** abs(log10_lr):.2g}'):,.10g}"
+
+
+@contextmanager
+def concerning(name: object) -> Iterator[None]:
+    """Have a failure in the block say which file it is about."""
+    try:
+        yield
+    except SamehandError as error:
+        if str(name) not in str(error):
+            error.add_note(str(name))
+        raise
+
+
+def describe(error: SamehandError, translate: Callable[[str], str] = str) -> str:
+    template = translate(error.template)
+    return ": ".join([*getattr(error, "__notes__", ()), template.format(**error.values) if error.values else template])

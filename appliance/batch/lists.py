@@ -1,0 +1,113 @@
+"""Lists of files in CSV, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from scanner.errors import UnusableInput
+
+MAX_BYTES = 256 << 20
+DELIMITERS = ",;\t|"
+TITLE_ROWS = 50
+"""How far down the header may lie."""
+
+
+def column_name(heading: str) -> str:
+    return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
+
+
+@dataclass(frozen=True)
+class Row:
+    listing: "Listing"
+    line: int
+    cells: list[str]
+
+    def text(self, column: str) -> str:
+        """Empty where the list has no such column."""
+        if any(cell.strip() for cell in self.cells[len(self.listing.header) :]):
+            raise UnusableInput(
+                "Line {line} has more cells than the header. Put quotes around a cell that holds '{delimiter}'.",
+                line=self.line,
+                delimiter=self.listing.delimiter,
+            )
+        return self.cells[self.listing.columns[column]].strip() if column in self.listing.columns else ""
+
+    def files(self, column: str) -> tuple[Path, ...]:
+        names = [name.strip() for name in self.text(column).split(";") if name.strip()]
+        if not names:
+            raise UnusableInput("Line {line} has nothing under {column}. Name a file.", line=self.line, column=column)
+        return tuple(self.listing.locate(name) for name in names)
+
+
+class Listing:
+    """Iterates, any number of times, over the rows below the header that has the `required` columns."""
+
+    def __init__(self, path: Path, required: Sequence[str]) -> None:
+        self.path = path
+        self._located: dict[str, Path] = {}
+        self._content = self._read()
+        self.delimiter, self._header_line, self.header = self._find_header(required)
+        names = [column_name(heading) for heading in self.header]
+        if twice := [name for name in required if names.count(name) > 1]:
+            raise UnusableInput("{path} has two columns named {column}. Rename one.", path=path, column=twice[0])
+        self.columns = {name: names.index(name) for name in names}
+        self._count = sum(1 for _ in self)
+
+    def _read(self) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise UnusableInput(
+                "{path} cannot be read: {why}. Check the name.", path=self.path, why=error.strerror
+            ) from None
+        if len(content) > MAX_BYTES:
+            raise UnusableInput("{path} is over {limit} MB. Split the list.", path=self.path, limit=MAX_BYTES >> 20)
+        return content
+
+    def _records(self, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+        text = io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig", newline="")
+        reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
+        try:
+            for cells in reader:
+                if any(cell.strip() for cell in cells):
+                    yield reader.line_num, cells
+        except UnicodeDecodeError:
+            raise UnusableInput("{path} is not UTF-8 text. Save it as CSV UTF-8.", path=self.path) from None
+        except csv.Error as error:
+            raise UnusableInput(
+                "{path} is broken at line {line}: {why}. Check the quotes.",
+                path=self.path,
+                line=reader.line_num,
+                why=error,
+            ) from None
+
+    def _find_header(self, required: Sequence[str]) -> tuple[str, int, list[str]]:
+        for delimiter in DELIMITERS:
+            for line, cells in islice(self._records(delimiter, strict=False), TITLE_ROWS):
+                if set(required) <= {column_name(cell) for cell in cells}:
+                    return delimiter, line, cells
+        raise UnusableInput(
+            "{path} has no header with the columns {columns}. Add one, and save the list as CSV UTF-8.",
+            path=self.path,
+            columns=", ".join(required),
+        )
+
+    def locate(self, name: str) -> Path:
+        if name not in self._located:
+            path = self.path.parent / name
+            self._located[name] = path if "\\" not in name or path.exists() else path.parent / name.replace("\\", "/")
+        return self._located[name]
+
+    def __iter__(self) -> Iterator[Row]:
+        # Strict, because an unclosed quote would otherwise swallow the rows below it without a word.
+        for line, cells in self._records(self.delimiter, strict=True):
+            if line > self._header_line and cells != self.header:
+                yield Row(self, line, cells + [""] * (len(self.header) - len(cells)))
+
+    def __len__(self) -> int:
+        return self._count

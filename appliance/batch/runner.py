@@ -1,0 +1,139 @@
+"""Analysing each file of a list once, and comparing its pairs, on several cores and in flat memory."""
+
+import os
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from appliance.answers import concerning
+from appliance.settings import data_folder
+from appliance.workers import Workers
+from models.evidence.opinion import Kind
+from models.evidence.result import SOURCES, Result
+from scanner.errors import SamehandError
+
+if TYPE_CHECKING:
+    from models.profile import Profile
+
+ROWS_PER_JOB = 32
+NEW_FILES_PER_JOB = 4
+"""A job closes early when it waits on this many analyses, so that answers keep arriving."""
+
+
+Files = tuple[Path, ...]
+"""The files of one sample."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    questioned: Files
+    known: tuple[Path, ...]
+    """Each is a sample of its own."""
+
+    @property
+    def samples(self) -> list[Files]:
+        return [self.questioned, *((path,) for path in self.known)]
+
+
+class _Spool:
+    """Analysed files, in a file that has no name and under a key that dies with the process."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._cipher = AESGCM(AESGCM.generate_key(256))
+        self.places: dict[Files, tuple[int, int]] = {}
+
+    def put(self, sample: Files, content: bytes) -> None:
+        start = self._file.seek(0, os.SEEK_END)
+        self.places[sample] = start, self._file.write(self._cipher.encrypt(start.to_bytes(12), content, None))
+
+    def get(self, sample: Files) -> bytes:
+        start, length = self.places[sample]
+        self._file.seek(start)
+        return self._cipher.decrypt(start.to_bytes(12), self._file.read(length), None)
+
+
+def _analyse(files: Files, kind: Kind) -> bytes:
+    """Pickled here, so that the parent process need not load the models."""
+    from models.analysis import profile_of
+    from scanner.files import read_pages
+
+    with concerning(";".join(map(str, files))):
+        return pickle.dumps(profile_of((page for path in files for page in read_pages(path)), kind))
+
+
+def _compare(pairs: list[Pair], analysed: dict[Files, bytes], sources: Sequence[str]) -> list[Result | SamehandError]:
+    from models.comparison import compare
+
+    from appliance.validation.site import current
+
+    site = current(data_folder())
+    loaded = {sample: pickle.loads(content) for sample, content in analysed.items()}
+
+    def answer(pair: Pair) -> Result | SamehandError:
+        profiles = [loaded[sample] for sample in pair.samples]
+        if refused := [each for each in profiles if isinstance(each, SamehandError)]:
+            return refused[0]
+        try:
+            return compare(profiles[0], profiles[1:], sources, site)
+        except SamehandError as error:
+            return error
+
+    return [answer(pair) for pair in pairs]
+
+
+def _analysed(workers: Workers, samples: Iterable[Files], kind: Kind) -> Iterator[bytes]:
+    for outcome in workers.map(_analyse, ((sample, kind) for sample in samples)):
+        yield pickle.dumps(outcome) if isinstance(outcome, SamehandError) else outcome
+
+
+def profiles_of(workers: Workers, files: Iterable[Path], kind: Kind) -> Iterator["Profile | SamehandError"]:
+    """Each file's profile, or why it has none, in order."""
+    return map(pickle.loads, _analysed(workers, ((path,) for path in files), kind))
+
+
+def _first_mentions(pairs: Iterable[Pair]) -> Iterator[Files]:
+    seen = set()
+    for pair in pairs:
+        for sample in pair.samples:
+            if sample not in seen:
+                seen.add(sample)
+                yield sample
+
+
+def _jobs(pairs: Iterable[Pair], analysed: Iterator[bytes], spool: _Spool) -> Iterator[list[Pair]]:
+    job: list[Pair] = []
+    held = 0
+    for pair in pairs:
+        for sample in pair.samples:
+            if sample not in spool.places:
+                spool.put(sample, next(analysed))
+        job.append(pair)
+        if len(job) == ROWS_PER_JOB or len(spool.places) >= held + NEW_FILES_PER_JOB:
+            yield job
+            job, held = [], len(spool.places)
+    if job:
+        yield job
+
+
+def answers_of(
+    workers: Workers, pairs: Iterable[Pair], kind: Kind, sources: Sequence[str] = SOURCES
+) -> Iterator[Result | SamehandError]:
+    """Each pair's result under the site's calibration, or why it has none, in order."""
+    ahead, pairs = tee(pairs)
+    with tempfile.TemporaryFile() as file:
+        spool = _Spool(file)
+        jobs = (
+            (job, {sample: spool.get(sample) for sample in _first_mentions(job)}, sources)
+            for job in _jobs(pairs, _analysed(workers, _first_mentions(ahead), kind), spool)
+        )
+        for answers in workers.map(_compare, jobs):
+            if isinstance(answers, SamehandError):
+                raise answers
+            yield from answers

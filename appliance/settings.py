@@ -1,0 +1,108 @@
+"""Where the data and its key lie, and the settings file."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any, get_origin
+
+from scanner.errors import UsageError
+
+SETTINGS_FILE = "settings.toml"
+
+
+def data_folder() -> Path:
+    home = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return Path(os.environ.get("SAMEHAND_DATA") or home / "samehand")
+
+
+def key_file() -> Path | None:
+    """None on the packaged appliance, whose key must stay off its own disk."""
+    if named := os.environ.get("SAMEHAND_KEY"):
+        return Path(named)
+    if os.environ.get("SAMEHAND_APPLIANCE") == "1":
+        return None
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "samehand/key"
+
+
+def _between(default: float, low: float, high: float) -> Any:
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True)
+class CounterSettings:
+    site: str = ""
+    language: str = field(default="en", metadata={"choices": ("en", "ar")})
+    light_threshold: float = _between(1.0, 0.5, 4)
+    clear_seconds: int = _between(120, 1, 3600)
+
+
+@dataclass(frozen=True)
+class ScannerSettings:
+    device: str = ""
+    dpi: int = _between(300, 150, 600)
+    timeout_seconds: float = _between(60.0, 1, 3600)
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    certificate: str = ""
+    private_key: str = ""
+    hosts: list[str] = field(default_factory=list)
+    idle_minutes: int = _between(15, 1, 720)
+    workers: int = _between(1, 1, 16)
+    queue: int = _between(4, 1, 16)
+
+
+@dataclass(frozen=True)
+class RetentionSettings:
+    """In days. 0 keeps for ever."""
+
+    case_days: int = _between(0, 0, 36500)
+    person_days: int = _between(0, 0, 36500)
+
+
+@dataclass(frozen=True)
+class Settings:
+    counter: CounterSettings = CounterSettings()
+    scanner: ScannerSettings = field(default_factory=ScannerSettings)
+    server: ServerSettings = field(default_factory=ServerSettings)
+    retention: RetentionSettings = RetentionSettings()
+    pins: dict[str, Any] = field(default_factory=dict)
+
+
+def _build(cls: Any, table: dict[str, Any], prefix: str = "") -> Any:
+    known = {each.name: each for each in fields(cls)}
+    values = {}
+    for name, value in table.items():
+        if name not in known:
+            raise ValueError(f"{prefix}{name} is not a setting; here there are {', '.join(known)}")
+        wanted: Any = get_origin(known[name].type) or known[name].type
+        rules = known[name].metadata
+        if is_dataclass(wanted) and isinstance(value, dict):
+            value = _build(wanted, value, f"{name}.")
+        elif type(value) is not wanted and (wanted, type(value)) != (float, int):
+            raise ValueError(f"{prefix}{name} must be of type {'table' if is_dataclass(wanted) else wanted.__name__}")
+        elif "range" in rules and not rules["range"][0] <= value <= rules["range"][1]:
+            raise ValueError(f"{prefix}{name} must be from {rules['range'][0]} to {rules['range'][1]}")
+        elif "choices" in rules and value not in rules["choices"]:
+            raise ValueError(f"{prefix}{name} must be one of {', '.join(rules['choices'])}")
+        values[name] = value
+    return cls(**values)
+
+
+def parse_settings(text: str) -> Settings:
+    try:
+        return _build(Settings, tomllib.loads(text))
+    except ValueError as error:
+        raise UsageError("The settings cannot be used: {why}. Correct settings.toml.", why=error) from None
+
+
+def settings_text(data: Path) -> str:
+    path = data / SETTINGS_FILE
+    return path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
+
+
+def load_settings(data: Path | None = None) -> Settings:
+    return parse_settings(settings_text(data or data_folder()))
