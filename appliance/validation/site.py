@@ -1,0 +1,48 @@
+"""A site's calibrations, kept as numbered files. The latest is in force, and undoing one brings back the one before."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from appliance.disk import write_whole
+from models.runtime import model_version
+from scanner.errors import UsageError
+
+if TYPE_CHECKING:
+    from models.evidence.site import SiteCalibration
+
+
+def history(data: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted((data / "calibration").glob("[0-9]*.site"))
+
+
+def current(data: Path) -> "SiteCalibration | None":
+    """None where there is no calibration, or it was fitted for other weights than those installed."""
+    files = history(data)
+    if not files:
+        return None
+    site = _parsed(files[-1].read_bytes())
+    return site if site.model == model_version() else None
+
+
+@lru_cache(1)
+def _parsed(stored: bytes) -> "SiteCalibration":
+    from models.evidence.site import SiteCalibration
+
+    return SiteCalibration.from_bytes(stored)
+
+
+def adopt(data: Path, site: "SiteCalibration") -> None:
+    folder = data / "calibration"
+    folder.mkdir(parents=True, exist_ok=True)
+    number = 1 + max((int(file.stem) for file in folder.glob("[0-9]*.*")), default=0)
+    write_whole(folder / f"{number:06}.site", site.to_bytes())
+
+
+def undo(data: Path) -> None:
+    """The file is kept, because past answers were given with it."""
+    files = history(data)
+    if not files:
+        raise UsageError("There is no site calibration to undo. The shipped calibration is in use.")
+    files[-1].rename(files[-1].with_suffix(".undone"))
