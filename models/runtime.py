@@ -6,6 +6,7 @@ import threading
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ def use_threads(count: int) -> None:
     """Set how many cores one page may use, before the first page. The answers do not depend on it."""
     global _threads
     _threads = count
+    cv2.setNumThreads(count)
 
 
 def weights_folder() -> Path:
@@ -52,9 +54,12 @@ class Network:
         scale, zero = self._input["quantization"]
         return np.clip(np.rint(values / scale) + zero, -128, 127).astype(np.int8)
 
+    def _from_grey(self, batch: NDArray[np.uint8]) -> NDArray:
+        return cv2.LUT(batch.reshape(1, -1), self._grey_levels).reshape(batch.shape)
+
     def quantised(self, batch: NDArray) -> NDArray[np.int8]:
         """The output as the network gives it. A uint8 input stands for 0 to 1."""
-        tensor = self._grey_levels.take(batch) if batch.dtype == np.uint8 else self._quantise(batch)
+        tensor = self._from_grey(batch) if batch.dtype == np.uint8 else self._quantise(batch)
         with self._lock:
             if tensor.shape != self._shape:
                 self._interpreter.resize_tensor_input(self._input["index"], tensor.shape)
