@@ -1,0 +1,30 @@
+"""Scanners, real and simulated, behind one interface."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from threading import Event
+from typing import Protocol
+
+from scanner.page import Page
+
+Progress = Callable[[int, float], None]
+"""Told the page's number, from 0, and how much of it is done, from 0 to 1."""
+
+
+def ignore(page: int, done: float) -> None:
+    """For callers that show no progress."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    original: bytes
+    """A PNG file, from which `read_pages` gives `page` again."""
+    page: Page
+
+
+class Scanner(Protocol):
+    def find(self) -> str:
+        """The make and model of the scanner that a job would use now."""
+
+    def scan(self, progress: Progress = ignore, cancel: Event | None = None) -> Iterator[Sheet]:
+        """Each sheet as soon as it is done. A fault is raised after the sheets that came before it."""

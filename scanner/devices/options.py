@@ -1,0 +1,81 @@
+"""Setting up an open SANE device. Backends differ in which options they have and what they call the values."""
+
+import re
+from typing import Any
+
+from scanner.errors import UsageError
+
+FEEDER = re.compile("adf|feeder", re.IGNORECASE)
+GLASS = re.compile("flatbed|platen|table|normal", re.IGNORECASE)
+GREY_MODES = (r"^(true )?gr[ae]y(scale)?$", r"gr[ae]y(?!.*diffusion)", "colou?r")
+"""In order of preference."""
+BOOL, INT, FIXED = 0, 1, 2
+"""SANE's value types."""
+TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+def sources(device: Any) -> list[str | None]:
+    """The one-sided feeder and the glass, as far as the device has them. None stands for its only source."""
+    names = sorted(_allowed(device, "source") or [], key=lambda name: bool(re.search("(?i)duplex|back", name)))
+    found = [next(filter(pattern.search, names), None) for pattern in (FEEDER, GLASS)]
+    return [name for name in found if name] or [None]
+
+
+def configure(device: Any, source: str | None, dpi: int, options: dict[str, str]) -> float | None:
+    """Returns the resolution that the device settled on. Each of the first three changes what the next allows."""
+    if source:
+        _set(device, "source", source)
+    modes = _allowed(device, "mode") or []
+    grey = next((mode for pattern in GREY_MODES for mode in modes if re.search(pattern, mode, re.IGNORECASE)), None)
+    if mode := options.get("mode", grey):
+        _set(device, "mode", mode)
+    if "resolution" in options or _settable(device, "resolution"):
+        _set(device, "resolution", options.get("resolution") or str(_nearest(_allowed(device, "resolution"), dpi)))
+    for corner in ("br_x", "br_y"):
+        if isinstance(limits := _allowed(device, corner), tuple):
+            setattr(device, corner, limits[1])
+    for name, value in options.items():
+        if name not in ("source", "mode", "resolution"):
+            _set(device, name, value)
+    return float(device.resolution) if _settable(device, "resolution") else None
+
+
+def _nearest(allowed: Any, dpi: int) -> float:
+    """No coarser than asked, if the device can manage that."""
+    if isinstance(allowed, list):
+        return min((step for step in allowed if step >= dpi), default=max(allowed))
+    return min(max(dpi, allowed[0]), allowed[1]) if allowed else dpi
+
+
+def _settable(device: Any, key: str) -> bool:
+    option = device.opt.get(key)
+    return bool(option and option.is_active() and option.is_settable())
+
+
+def _allowed(device: Any, key: str) -> Any:
+    """A list of values, a (least, most, step) range, or None."""
+    return device.opt[key].constraint if _settable(device, key) else None
+
+
+def _set(device: Any, name: str, text: str) -> None:
+    key = name.replace("-", "_")
+    if not _settable(device, key):
+        names = sorted(option.name for key, option in device.opt.items() if _settable(device, key))
+        raise UsageError("The scanner has no option '{name}'. It has: {names}.", name=name, names=", ".join(names))
+    option = device.opt[key]
+    listed = option.constraint if isinstance(option.constraint, list) else None
+    value: object
+    try:
+        if option.type == BOOL:
+            value = TRUTH[text.lower()]
+        elif option.type in (INT, FIXED):
+            value = round(float(text)) if option.type == INT else float(text)
+        else:
+            value = {choice.lower(): choice for choice in listed}[text.lower()] if listed else text
+    except (KeyError, ValueError, OverflowError):
+        raise UsageError(
+            "The scanner's option '{name}' cannot be '{value}'. See 'scanimage -A' for its values.",
+            name=name,
+            value=text,
+        ) from None
+    setattr(device, key, value)

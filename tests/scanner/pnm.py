@@ -1,0 +1,25 @@
+"""Real SANE with only its `pnm` backend, which scans a file, or with no backend at all."""
+
+from PIL import Image
+
+from scanner.devices.sane import SaneScanner
+
+
+def private_sane(tmp_path, monkeypatch, backend):
+    folder = tmp_path / "sane.d"
+    folder.mkdir(exist_ok=True)
+    (folder / "dll.conf").write_text(f"{backend}\n")
+    monkeypatch.setenv("SANE_CONFIG_DIR", str(folder))
+    return folder
+
+
+def no_scanner(tmp_path, monkeypatch):
+    private_sane(tmp_path, monkeypatch, "")
+
+
+def pnm_scanner(tmp_path, monkeypatch, image, **options):
+    """`image` is a path or an array."""
+    private_sane(tmp_path, monkeypatch, "pnm")
+    picture = Image.fromarray(image) if hasattr(image, "shape") else Image.open(image).convert("L")
+    picture.save(tmp_path / "glass.pnm")
+    return SaneScanner("pnm:0", {"filename": str(tmp_path / "glass.pnm"), **options})

@@ -1,0 +1,150 @@
+import os
+import signal
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scanner.devices import faults
+from scanner.devices.driver import choose
+from scanner.devices.sane import SaneScanner
+from scanner.errors import ScannerFault, UsageError
+from scanner.files import encode, read_pages
+from scanner.page import Page
+from tests.scanner.escl import escl_scanner
+from tests.scanner.pnm import no_scanner, pnm_scanner
+
+GREYS = [np.random.default_rng(seed).integers(150, 256, (300, 240), np.uint8) for seed in range(3)]
+SHEETS = [encode([Page(grey)]) for grey in GREYS]
+
+
+@pytest.fixture
+def rig(tmp_path, monkeypatch):
+    with escl_scanner(tmp_path, monkeypatch) as rig:
+        yield rig
+
+
+def drivers():
+    children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+    return [int(pid) for pid in children if b"scanner.devices.driver" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+def scanned(scanner, **arguments):
+    greys = []
+    try:
+        greys.extend(sheet.page.grey for sheet in scanner.scan(**arguments))
+    except ScannerFault as fault:
+        return greys, fault
+    return greys, None
+
+
+def test_a_page_comes_through_pixel_for_pixel_with_its_original(tmp_path, monkeypatch):
+    steps = []
+    (sheet,) = pnm_scanner(tmp_path, monkeypatch, GREYS[0]).scan(lambda *step: steps.append(step))
+    assert np.array_equal(sheet.page.grey, GREYS[0])
+    assert np.array_equal(next(read_pages(sheet.original)).grey, GREYS[0])
+    assert (steps[0], steps[-1]) == ((0, 0.0), (0, 1.0))
+
+
+@pytest.mark.parametrize(
+    ("status", "kind"),
+    [
+        ("jammed", faults.Jammed),
+        ("nodocs", faults.FeederEmpty),
+        ("coveropen", faults.CoverOpen),
+        ("ioerror", faults.Unplugged),
+        ("eof", ScannerFault),
+    ],
+)
+def test_each_status_has_its_own_fault(tmp_path, monkeypatch, status, kind):
+    greys, fault = scanned(pnm_scanner(tmp_path, monkeypatch, GREYS[0], **{f"status-{status}": "yes"}))
+    assert (greys, type(fault), fault.exit_code) == ([], kind, 4)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [({"colour": "red"}, "It has: .*filename"), ({"grayify": "3"}, "cannot")]
+)
+def test_a_wrong_option_is_named(tmp_path, monkeypatch, option, message):
+    with pytest.raises(UsageError, match=message):
+        list(pnm_scanner(tmp_path, monkeypatch, GREYS[0], **option).scan())
+
+
+def test_no_scanner(tmp_path, monkeypatch):
+    no_scanner(tmp_path, monkeypatch)
+    with pytest.raises(faults.NoScanner, match="cable"):
+        SaneScanner().find()
+
+
+def test_a_scanner_is_found_again_at_its_new_usb_address():
+    camera = ("v4l:/dev/video0", "Noname", "Webcam", "virtual device")
+    canon = ("genesys:libusb:001:009", "Canon", "LiDE 220", "flatbed scanner")
+    for wanted in (None, "genesys:libusb:001:004", "canon lide"):
+        assert choose([camera, canon], wanted) == canon
+    with pytest.raises(faults.NoScanner, match="Epson"):
+        choose([camera, canon], "Epson")
+
+
+def test_a_loaded_feeder_goes_before_the_glass(rig):
+    rig.glass, rig.feeder = SHEETS[2], SHEETS[:2]
+    assert "Loopback" in SaneScanner().find()
+    assert np.array_equal(scanned(SaneScanner())[0], GREYS[:2])
+    assert "Grayscale8" in rig.requests[-1]
+    assert np.array_equal(scanned(SaneScanner())[0], GREYS[2:])
+
+
+def test_the_resolution_delivered_is_believed(rig):
+    rig.glass, rig.dpi = SHEETS[0], 200
+    assert [sheet.page.dpi for sheet in SaneScanner(dpi=300).scan()] == [200]
+
+
+def test_a_feeder_with_no_glass_says_that_it_is_empty(rig):
+    rig.has_glass = False
+    assert isinstance(scanned(SaneScanner())[1], faults.FeederEmpty)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "kind"),
+    [("jam", faults.Jammed), ("cover", faults.CoverOpen), ("unplug", faults.Unplugged), ("truncate", faults.Unplugged)],
+)
+def test_pages_before_a_fault_are_kept(rig, trouble, kind):
+    rig.feeder, rig.fault, rig.fault_after = SHEETS[:], trouble, 2
+    greys, fault = scanned(SaneScanner())
+    assert type(fault) is kind
+    assert np.array_equal(greys, GREYS[:2])
+
+
+def test_a_busy_scanner_says_so(rig):
+    rig.feeder, rig.fault = SHEETS[:], "busy"
+    assert isinstance(scanned(SaneScanner())[1], faults.Busy)
+
+
+def test_a_hung_scanner_is_given_up_and_works_afterwards(rig):
+    rig.feeder, rig.fault = SHEETS[:1], "hang"
+    assert isinstance(scanned(SaneScanner(timeout=3))[1], faults.Hung)
+    assert not drivers()
+    rig.fault = None
+    assert np.array_equal(scanned(SaneScanner())[0], GREYS[:1])
+
+
+def test_a_job_can_be_cancelled(rig):
+    rig.feeder, rig.fault = SHEETS[:], "hang"
+    assert isinstance(scanned(SaneScanner(), cancel=rig.stalled)[1], faults.Cancelled)
+    assert not drivers()
+
+
+def test_a_crashed_driver_is_a_fault(rig):
+    rig.feeder, rig.fault = SHEETS[:], "hang"
+    crash = threading.Thread(target=lambda: rig.stalled.wait(30) and os.kill(drivers()[0], signal.SIGKILL))
+    crash.start()
+    assert "crashed" in str(scanned(SaneScanner())[1])
+    crash.join()
+
+
+def test_the_next_sheet_is_scanned_while_the_caller_works(rig):
+    rig.feeder, rig.fault, rig.fault_after = SHEETS[:], "hang", 2
+    sheets = SaneScanner().scan()
+    next(sheets)
+    assert rig.stalled.wait(30)
+    sheets.close()
+    assert not drivers()
