@@ -1,0 +1,123 @@
+"""A sample as the counter holds it: its files, what the operator said about it, and what the models made of it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal
+
+from models.edits import PageEdits
+from models.evidence.opinion import Kind
+from scanner.errors import UnusableInput
+from scanner.files import MAX_BYTES, read_pages
+from scanner.page import Box, Page
+
+Edits = Mapping[int, PageEdits]
+"""By page number, counted from 0 through all of a sample's files."""
+
+PROVENANCE = {
+    "witnessed": "Witnessed",
+    "collected": "Collected",
+    "original": "Original",
+    "copy": "Copy",
+    "consent": "Consent given",
+}
+
+
+@dataclass(frozen=True)
+class Original:
+    name: str
+    content: bytes = field(repr=False)
+
+    @classmethod
+    def read(cls, path: Path) -> "Original":
+        try:
+            with path.open("rb") as file:
+                # One byte past the limit is enough for the decoder to refuse it.
+                return cls(path.name.encode(errors="replace").decode(), file.read(MAX_BYTES + 1))
+        except OSError as error:
+            raise UnusableInput(
+                "{path} cannot be read: {why}. Check the name.", path=path, why=error.strerror
+            ) from None
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
+def pages_of(originals: Iterable[Original]) -> Iterator[Page]:
+    return (page for original in originals for page in read_pages(original.content))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Empty where it was not recorded."""
+
+    written_on: str = ""
+    obtained: Literal["witnessed", "collected", ""] = ""
+    medium: Literal["original", "copy", ""] = ""
+    consent: bool = False
+
+    @property
+    def labels(self) -> list[str]:
+        said = (self.obtained, self.medium, "consent" if self.consent else "")
+        return [PROVENANCE[each] for each in said if each]
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """What is kept of an analysis."""
+
+    kind: Kind
+    script: str
+    synthetic: bool
+    model: str
+    profile: bytes = field(repr=False)
+    words: bytes | None = field(default=None, repr=False)
+    """The index for word spotting."""
+    signatures: tuple[tuple[int, Box], ...] = ()
+
+
+@dataclass(frozen=True)
+class Sample:
+    originals: tuple[Original, ...]
+    analysed: Analysed
+    edits: Edits = field(default_factory=dict)
+    provenance: Provenance = Provenance()
+
+    @property
+    def size(self) -> int:
+        return len(self.analysed.profile) + sum(len(original.content) for original in self.originals)
+
+
+def edits_to_json(edits: Edits) -> dict[str, Any]:
+    return {str(page): asdict(each) for page, each in sorted(edits.items()) if each != PageEdits()}
+
+
+def edits_from_json(given: Mapping[str, Any]) -> Edits:
+    return {
+        int(page): PageEdits(
+            crop=tuple(each["crop"]) if each["crop"] else None,
+            masks=tuple(map(tuple, each["masks"])),
+            transcript=each["transcript"],
+            lexicon=tuple(each["lexicon"]),
+            rejected=tuple(map(tuple, each["rejected"])),
+        )
+        for page, each in given.items()
+    }
+
+
+def keeping(edits: PageEdits, boxes: Sequence[Box]) -> PageEdits:
+    """Use only what lies in `boxes`, such as a cheque's payee and amount: crop around all, and mask between them."""
+    levels = sorted({level for _, y, _, height in boxes for level in (y, y + height)})
+    left, right = min(box[0] for box in boxes), max(box[0] + box[2] for box in boxes)
+    between = []
+    for top, bottom in pairwise(levels):
+        reached = left
+        spans = sorted((x, x + width) for x, y, width, height in boxes if y <= top and bottom <= y + height)
+        for start, end in [*spans, (right, right)]:
+            if start > reached:
+                between.append((reached, top, start - reached, bottom - top))
+            reached = max(reached, end)
+    return replace(edits, crop=(left, levels[0], right - left, levels[-1] - levels[0]), masks=(*edits.masks, *between))

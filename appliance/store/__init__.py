@@ -1,0 +1,1 @@
+"""Everything that is kept, in one SQLCipher database. Each function of a table's module takes an open transaction."""

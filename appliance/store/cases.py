@@ -1,0 +1,214 @@
+"""Cases: their samples, each answer as it was given, and what examiners said."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from appliance.answers import result_from_json, result_to_json
+from appliance.samples import Edits, edits_from_json, edits_to_json
+from appliance.store import audit, people, samples
+from appliance.store.database import Conflict, NotFound, Transaction, now
+from appliance.store.words import MAX_TEXT, checked, match_expression, searchable
+from models.evidence.opinion import SCALE, Kind, Light
+from models.evidence.result import Result
+from scanner.errors import UsageError
+
+Status = Literal["finished", "referred", "concluded"]
+STATUSES = {"finished": "Finished", "referred": "Referred", "concluded": "Concluded"}
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A case as lists show it."""
+
+    id: int
+    created: str
+    actor: str
+    kind: Kind
+    reference: str
+    status: Status
+    person_id: int | None
+    person: str | None
+    light: Light
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: Result
+    light: Light
+    edits: tuple[Edits, ...]
+    """For each of the case's samples."""
+    calibration: bytes | None = None
+    """The site's own, if it was used."""
+    created: str = ""
+    actor: str = ""
+
+
+@dataclass(frozen=True)
+class Remark:
+    created: str
+    actor: str
+    text: str
+    step: int | None
+    blind: bool
+    """The examiner had not seen the machine's answer."""
+
+
+@dataclass(frozen=True)
+class Case(Heading):
+    samples: tuple[samples.StoredSample, ...]
+    """The questioned one, then the known ones."""
+    answers: tuple[Answer, ...]
+    notes: tuple[Remark, ...]
+    conclusions: tuple[Remark, ...]
+    history: tuple[audit.Entry, ...]
+
+    @property
+    def answer(self) -> Answer:
+        return self.answers[-1]
+
+    def seen_by(self, actor: str) -> bool:
+        return any(each.actor == actor and each.action in ("answer.given", "answer.seen") for each in self.history)
+
+    def veiled_for(self, actor: str) -> bool:
+        """Whether this examiner can still give a conclusion without knowing the machine's."""
+        return self.status == "referred" and not self.seen_by(actor)
+
+
+def heading(db: Transaction, case_id: int) -> Heading:
+    rows = db.rows(
+        """
+        SELECT *, (SELECT name FROM people WHERE id = person_id) AS person,
+            (SELECT light FROM answers WHERE case_id = cases.id ORDER BY id DESC LIMIT 1) AS light
+        FROM cases WHERE id = ?
+        """,
+        case_id,
+    )
+    if not rows:
+        raise NotFound("There is no such case. It may have been erased.")
+    return Heading(**rows[0])
+
+
+def _answer(row: dict[str, Any]) -> Answer:
+    edits = tuple(map(edits_from_json, json.loads(row["edits"])))
+    result = result_from_json(json.loads(row["result"]))
+    return Answer(result, row["light"], edits, row["content"], row["created"], row["actor"])
+
+
+def sample_ids(db: Transaction, case_id: int) -> list[int]:
+    return db.column("SELECT sample_id FROM case_samples WHERE case_id = ? ORDER BY position", case_id)
+
+
+def get(db: Transaction, case_id: int) -> Case:
+    answers = "SELECT * FROM answers LEFT JOIN calibrations ON sha256 = calibration WHERE case_id = ? ORDER BY id"
+    rows = db.rows("SELECT created, actor, text, step, blind FROM remarks WHERE case_id = ? ORDER BY id", case_id)
+    remarks = [Remark(**row | {"blind": bool(row["blind"])}) for row in rows]
+    return Case(
+        **vars(heading(db, case_id)),
+        samples=tuple(samples.get(db, sample_id) for sample_id in sample_ids(db, case_id)),
+        answers=tuple(map(_answer, db.rows(answers, case_id))),
+        notes=tuple(each for each in remarks if each.step is None),
+        conclusions=tuple(each for each in remarks if each.step is not None),
+        history=tuple(audit.of_case(db, case_id)),
+    )
+
+
+def search(
+    db: Transaction,
+    query: str = "",
+    status: str = "",
+    person_id: int | None = None,
+    limit: int = 25,
+    before: int | None = None,
+) -> list[Heading]:
+    """Newest first. The query matches the case's number, date, reference, person, clerk and notes."""
+    filters = {name: value for name, value in (("status", status), ("person_id", person_id)) if value}
+    source, key, values = "cases", "id", []
+    if query.strip():
+        source, key = "case_words(?) CROSS JOIN cases ON id = case_words.rowid", "case_words.rowid"
+        values = [match_expression(query)]
+    where = " AND ".join([f"{key} < ?", *(f"{name} = ?" for name in filters)])
+    select = f"SELECT id FROM {source} WHERE {where} ORDER BY {key} DESC LIMIT ?"
+    return [heading(db, each) for each in db.column(select, *values, before or 1 << 62, *filters.values(), limit)]
+
+
+def waiting(db: Transaction, limit: int = 100) -> int:
+    return db.value("SELECT count(*) FROM (SELECT 1 FROM cases WHERE status = 'referred' LIMIT ?)", limit)
+
+
+def _index(db: Transaction, case_id: int) -> None:
+    case = heading(db, case_id)
+    texts = [str(case.id), case.created[:10], case.actor, case.reference, case.person or ""]
+    texts += db.column("SELECT reference FROM people WHERE id = ?", case.person_id)
+    texts += db.column("SELECT text FROM remarks WHERE case_id = ?", case_id)
+    db.run("INSERT OR REPLACE INTO case_words (rowid, words) VALUES (?, ?)", case_id, searchable(" ".join(texts)))
+
+
+def _insert_vouched(db: Transaction, actor: str, action: str, table: str, case_id: int, **columns: object) -> None:
+    row = db.insert(table, case_id=case_id, created=now(), actor=actor, **columns)
+    audit.record(db, actor, action, case_id, table=table, row=row, fingerprint=audit.fingerprint(db, table, row))
+
+
+def add_answer(db: Transaction, actor: str, case_id: int, answer: Answer) -> None:
+    sha256 = hashlib.sha256(answer.calibration).hexdigest() if answer.calibration else None
+    if sha256:
+        db.run("INSERT OR IGNORE INTO calibrations VALUES (?, ?)", sha256, answer.calibration)
+    result, edits = json.dumps(result_to_json(answer.result)), json.dumps(list(map(edits_to_json, answer.edits)))
+    columns = {"light": answer.light, "result": result, "edits": edits, "calibration": sha256}
+    _insert_vouched(db, actor, "answer.given", "answers", case_id, **columns)
+
+
+def add(
+    db: Transaction, actor: str, ids: Sequence[int], answer: Answer, person_id: int | None = None, reference: str = ""
+) -> int:
+    """`ids` are the questioned sample's and then the known ones'. Amber is referred at once, so it is never lost."""
+    columns = {"kind": answer.result.kind, "reference": checked(reference), "person_id": person_id}
+    case_id = db.insert("cases", created=now(), actor=actor, status="finished", **columns)
+    for position, sample_id in enumerate(ids):
+        db.insert("case_samples", case_id=case_id, position=position, sample_id=sample_id)
+    if person_id:
+        people.touch(db, person_id)
+    audit.record(db, actor, "case.opened", case_id, person_id)
+    add_answer(db, actor, case_id, answer)
+    if answer.light == "amber":
+        set_status(db, actor, case_id, "referred")
+    _index(db, case_id)
+    return case_id
+
+
+def set_status(db: Transaction, actor: str, case_id: int, status: Literal["finished", "referred"]) -> None:
+    current = heading(db, case_id).status
+    if (current, status) == ("concluded", "finished"):
+        raise Conflict("An examiner has concluded this case. Refer it again if it needs another look.")
+    if current != status:
+        db.run("UPDATE cases SET status = ? WHERE id = ?", status, case_id)
+        audit.record(db, actor, f"case.{status}", case_id)
+
+
+def link_person(db: Transaction, case_id: int, person_id: int) -> None:
+    db.run("UPDATE cases SET person_id = ? WHERE id = ?", person_id, case_id)
+    _index(db, case_id)
+
+
+def mark_seen(db: Transaction, actor: str, case_id: int) -> Case:
+    if not get(db, case_id).seen_by(actor):
+        audit.record(db, actor, "answer.seen", case_id)
+    return get(db, case_id)
+
+
+def add_note(db: Transaction, actor: str, case_id: int, text: str) -> None:
+    heading(db, case_id)
+    _insert_vouched(db, actor, "case.noted", "remarks", case_id, text=checked(text, MAX_TEXT, True), blind=False)
+    _index(db, case_id)
+
+
+def conclude(db: Transaction, actor: str, case_id: int, step: int, text: str) -> None:
+    if step not in SCALE:
+        raise UsageError("Choose a step of the scale for the conclusion.")
+    blind = get(db, case_id).veiled_for(actor)
+    columns = {"text": checked(text, MAX_TEXT), "step": step, "blind": blind}
+    _insert_vouched(db, actor, "case.concluded", "remarks", case_id, **columns)
+    db.run("UPDATE cases SET status = 'concluded' WHERE id = ?", case_id)
+    _index(db, case_id)

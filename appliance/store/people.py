@@ -1,0 +1,95 @@
+"""Enrolled people, and their entries in the gallery."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from appliance.store import audit
+from appliance.store.database import Conflict, NotFound, Transaction, now
+from appliance.store.words import checked, match_expression, same_name, searchable
+
+_SELECT = """
+    SELECT id, name, reference, created,
+        (SELECT count(*) FROM samples WHERE person_id = people.id AND enrolled AND kind = 'text') AS texts,
+        (SELECT count(*) FROM samples WHERE person_id = people.id AND enrolled AND kind = 'signature') AS signatures
+    FROM people
+"""
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    name: str
+    reference: str
+    """The site's own number for them, or empty."""
+    created: str
+    texts: int
+    signatures: int
+
+
+def get(db: Transaction, person_id: int) -> Person:
+    if not (rows := db.rows(f"{_SELECT} WHERE id = ?", person_id)):
+        raise NotFound("There is no such person. They may have been erased.")
+    return Person(**rows[0])
+
+
+def search(db: Transaction, query: str = "", limit: int = 25, before: int | None = None) -> list[Person]:
+    """Newest first."""
+    before = before or 1 << 62
+    if query.strip():
+        matches = "SELECT rowid FROM people_words(?) WHERE rowid < ? ORDER BY rowid DESC LIMIT ?"
+        ids = db.column(matches, match_expression(query), before, limit)
+    else:
+        ids = db.column("SELECT id FROM people WHERE id < ? ORDER BY id DESC LIMIT ?", before, limit)
+    return [get(db, person_id) for person_id in ids]
+
+
+def find(db: Transaction, name: str, reference: str = "") -> int | None:
+    """The person meant. Writing filed under the wrong person gives wrong answers, so doubt is an error."""
+    if reference := checked(reference):
+        rows = db.rows("SELECT id, folded FROM people WHERE reference = ? AND reference != ''", reference)
+        if rows and rows[0]["folded"] != same_name(name):
+            raise Conflict("The reference {reference} belongs to another name. Check both.", reference=reference)
+        return rows[0]["id"] if rows else None
+    namesakes = db.column("SELECT id FROM people WHERE folded = ? LIMIT 2", same_name(checked(name, required=True)))
+    if len(namesakes) > 1:
+        raise Conflict("Several people are named {name}. Give the reference of the one that you mean.", name=name)
+    return namesakes[0] if namesakes else None
+
+
+def check_new(db: Transaction, name: str, reference: str) -> None:
+    if find(db, checked(name, required=True), reference):
+        raise Conflict(
+            "{name} is already enrolled. Add to that record, or give a namesake a reference of their own.", name=name
+        )
+
+
+def add(db: Transaction, actor: str, name: str, reference: str = "") -> int:
+    check_new(db, name, reference)
+    name, reference = checked(name), checked(reference)
+    person_id = db.insert(
+        "people", name=name, folded=same_name(name), reference=reference, created=now(), last_used=now()
+    )
+    db.insert("people_words", rowid=person_id, words=searchable(f"{name} {reference}"))
+    audit.record(db, actor, "person.added", person_id=person_id)
+    return person_id
+
+
+def touch(db: Transaction, person_id: int) -> None:
+    """Start the person's retention period again."""
+    db.run("UPDATE people SET last_used = ? WHERE id = ?", now(), person_id)
+
+
+def gallery_version(db: Transaction) -> int:
+    return db.meta("gallery_version") or 0
+
+
+def set_entries(db: Transaction, person_id: int, entries: Mapping[tuple[str, str], bytes]) -> None:
+    """By kind and script."""
+    db.run("DELETE FROM gallery WHERE person_id = ?", person_id)
+    for (kind, script), entry in entries.items():
+        db.insert("gallery", kind=kind, script=script, person_id=person_id, entry=entry)
+    db.set_meta("gallery_version", gallery_version(db) + 1)
+
+
+def entries(db: Transaction, kind: str, script: str) -> dict[int, bytes]:
+    return dict(db.execute("SELECT person_id, entry FROM gallery WHERE kind = ? AND script = ?", (kind, script)))

@@ -1,0 +1,106 @@
+"""Stored samples: originals byte for byte, and the analysis that can be made again from them."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from appliance.samples import Analysed, Edits, Original, Provenance, Sample, edits_from_json, edits_to_json
+from appliance.store import audit
+from appliance.store.database import NotFound, Transaction, now
+from models.evidence.opinion import Kind
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    id: int
+    person_id: int | None
+    enrolled: bool
+    kind: Kind
+    script: str
+    synthetic: bool
+    model: str
+    edits: Edits
+    provenance: Provenance
+    created: str
+    actor: str
+    files: tuple[dict[str, Any], ...]
+    """The name and SHA-256 of each original."""
+
+
+def add(db: Transaction, actor: str, sample: Sample, person_id: int | None = None) -> int:
+    analysed = sample.analysed
+    sample_id = db.insert(
+        "samples",
+        person_id=person_id,
+        enrolled=person_id is not None,
+        kind=analysed.kind,
+        script=analysed.script,
+        synthetic=analysed.synthetic,
+        model=analysed.model,
+        edits=json.dumps(edits_to_json(sample.edits)),
+        provenance=json.dumps(asdict(sample.provenance)),
+        created=now(),
+        actor=actor,
+    )
+    for original in sample.originals:
+        db.insert("originals", sample_id=sample_id, sha256=original.sha256, **vars(original))
+    db.insert("analyses", sample_id=sample_id, words=analysed.words, profile=analysed.profile)
+    return sample_id
+
+
+def get(db: Transaction, sample_id: int) -> StoredSample:
+    if not (rows := db.rows("SELECT * FROM samples WHERE id = ?", sample_id)):
+        raise NotFound("There is no such sample. It may have been erased.")
+    row = rows[0]
+    parsed = {
+        "enrolled": bool(row["enrolled"]),
+        "synthetic": bool(row["synthetic"]),
+        "edits": edits_from_json(json.loads(row["edits"])),
+        "provenance": Provenance(**json.loads(row["provenance"])),
+        "files": tuple(db.rows("SELECT name, sha256 FROM originals WHERE sample_id = ? ORDER BY id", sample_id)),
+    }
+    return StoredSample(**row | parsed)
+
+
+def enrolled(db: Transaction, person_id: int) -> list[StoredSample]:
+    ids = db.column("SELECT id FROM samples WHERE person_id = ? AND enrolled ORDER BY id", person_id)
+    return [get(db, sample_id) for sample_id in ids]
+
+
+def originals(db: Transaction, sample_id: int) -> tuple[Original, ...]:
+    rows = db.rows("SELECT name, content FROM originals WHERE sample_id = ? ORDER BY id", sample_id)
+    return tuple(Original(**row) for row in rows)
+
+
+def profile(db: Transaction, sample_id: int) -> bytes | None:
+    return db.value("SELECT profile FROM analyses WHERE sample_id = ?", sample_id)
+
+
+def words(db: Transaction, sample_id: int) -> bytes | None:
+    return db.value("SELECT words FROM analyses WHERE sample_id = ?", sample_id)
+
+
+def renew(db: Transaction, sample_id: int, model: str, analysed: Analysed | None) -> None:
+    """Keep a new model's analysis, or None if that model refuses the sample."""
+    script, new_words, new_profile = (analysed.script, analysed.words, analysed.profile) if analysed else (None,) * 3
+    db.run("UPDATE samples SET model = ?, script = coalesce(?, script) WHERE id = ?", model, script, sample_id)
+    db.run("UPDATE analyses SET words = ?, profile = ? WHERE sample_id = ?", new_words, new_profile, sample_id)
+
+
+def people_with_stale(db: Transaction, model: str) -> list[int]:
+    query = "SELECT person_id FROM samples INDEXED BY enrolled_by_model WHERE enrolled AND model {} ?"
+    return sorted({person for side in "<>" for person in db.column(query.format(side), model)})
+
+
+def describe(db: Transaction, actor: str, sample_id: int, provenance: Provenance, case_id: int | None = None) -> None:
+    person_id = get(db, sample_id).person_id
+    db.run("UPDATE samples SET provenance = ? WHERE id = ?", json.dumps(asdict(provenance)), sample_id)
+    audit.record(db, actor, "sample.described", case_id, person_id, sample=sample_id)
+
+
+def drop_if_unused(db: Transaction, sample_id: int) -> None:
+    db.run(
+        "DELETE FROM samples WHERE id = ? AND NOT enrolled"
+        " AND NOT EXISTS (SELECT 1 FROM case_samples WHERE sample_id = samples.id)",
+        sample_id,
+    )

@@ -1,0 +1,135 @@
+"""The migrations, in order. A released one never changes: the schema version is how many have been applied."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE meta (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+
+    CREATE TABLE users (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        folded TEXT NOT NULL UNIQUE,
+        role TEXT NOT NULL,
+        password TEXT NOT NULL
+    );
+    CREATE TABLE tokens (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE,
+        role TEXT NOT NULL,
+        digest BLOB NOT NULL UNIQUE,
+        created TEXT NOT NULL
+    );
+
+    CREATE TABLE people (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        folded TEXT NOT NULL,
+        reference TEXT NOT NULL,
+        created TEXT NOT NULL,
+        last_used TEXT NOT NULL
+    );
+    CREATE INDEX people_by_name ON people (folded);
+    CREATE INDEX people_by_use ON people (last_used);
+    CREATE UNIQUE INDEX people_by_reference ON people (reference) WHERE reference != '';
+    CREATE VIRTUAL TABLE people_words USING fts5 (words, prefix = '1 2 3 4', detail = none);
+    INSERT INTO people_words (people_words, rank) VALUES ('secure-delete', 1);
+
+    CREATE TABLE samples (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        person_id INTEGER REFERENCES people ON DELETE CASCADE,
+        enrolled INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        script TEXT NOT NULL,
+        synthetic INTEGER NOT NULL,
+        model TEXT NOT NULL,
+        edits TEXT NOT NULL,
+        provenance TEXT NOT NULL,
+        created TEXT NOT NULL,
+        actor TEXT NOT NULL
+    );
+    CREATE INDEX samples_by_person ON samples (person_id);
+    CREATE INDEX enrolled_by_model ON samples (model) WHERE enrolled;
+    CREATE TABLE originals (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE,
+        name TEXT NOT NULL,
+        sha256 TEXT NOT NULL,
+        content BLOB NOT NULL
+    );
+    CREATE INDEX originals_by_sample ON originals (sample_id);
+    -- What the model named in samples.model made of the originals. Both are NULL where it refused them.
+    CREATE TABLE analyses (
+        sample_id INTEGER PRIMARY KEY REFERENCES samples ON DELETE CASCADE,
+        words BLOB,
+        profile BLOB
+    );
+    CREATE TABLE gallery (
+        kind TEXT NOT NULL,
+        script TEXT NOT NULL,
+        person_id INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        entry BLOB NOT NULL,
+        UNIQUE (person_id, kind, script)
+    );
+
+    CREATE TABLE cases (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        created TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        reference TEXT NOT NULL,
+        person_id INTEGER REFERENCES people ON DELETE CASCADE,
+        status TEXT NOT NULL
+    );
+    CREATE INDEX cases_by_status ON cases (status);
+    CREATE INDEX cases_by_person ON cases (person_id);
+    CREATE INDEX cases_by_date ON cases (created);
+    CREATE VIRTUAL TABLE case_words USING fts5 (words, prefix = '1 2 3 4', detail = none);
+    INSERT INTO case_words (case_words, rank) VALUES ('secure-delete', 1);
+    CREATE TRIGGER case_erased AFTER DELETE ON cases BEGIN DELETE FROM case_words WHERE rowid = old.id; END;
+    CREATE TRIGGER person_erased AFTER DELETE ON people BEGIN DELETE FROM people_words WHERE rowid = old.id; END;
+
+    -- Position 0 is the questioned sample.
+    CREATE TABLE case_samples (
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE,
+        PRIMARY KEY (case_id, position)
+    ) WITHOUT ROWID;
+    CREATE INDEX cases_by_sample ON case_samples (sample_id);
+    CREATE TABLE calibrations (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL);
+    CREATE TABLE answers (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        created TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        light TEXT NOT NULL,
+        result TEXT NOT NULL,
+        edits TEXT NOT NULL,
+        calibration TEXT REFERENCES calibrations
+    );
+    CREATE INDEX answers_by_case ON answers (case_id);
+    -- A note has no step. A conclusion has one.
+    CREATE TABLE remarks (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        created TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        text TEXT NOT NULL,
+        step INTEGER,
+        blind INTEGER NOT NULL
+    );
+    CREATE INDEX remarks_by_case ON remarks (case_id);
+
+    -- No foreign keys and nothing about a customer but a number, so that erasure leaves the chain whole.
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY,
+        created TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        action TEXT NOT NULL,
+        case_id INTEGER,
+        person_id INTEGER,
+        detail TEXT NOT NULL,
+        hash TEXT NOT NULL
+    );
+    CREATE INDEX audit_by_case ON audit (case_id) WHERE case_id IS NOT NULL;
+    """,
+]
