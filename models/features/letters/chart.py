@@ -1,0 +1,107 @@
+"""The comparison chart's panels: the same letter from both samples, with the papers' table for it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from models.cleaning.ink import Script, move_box
+from models.evidence.result import Exhibit, Panel, Row
+from models.features.letters.habits import habit_model
+from models.features.letters.lexemes import LEXEMES, cut_out
+from models.features.letters.sample import Letters, Reading
+from models.features.letters.scores import correlations, naive_bayes, network_log10_lrs, shared, summary_of
+from models.features.letters.skeleton import SKELETON, draw_segments
+from models.features.letters.strokes import Strokes
+from models.reading.forms import CLASSES
+
+NETWORK = "Bayesian network"
+ASPECT, STROKES, CORRELATION, HABIT = "Aspect ratio", "Stroke ratio", "Correlation of 74 features", "Mean shape"
+FEATURE_NAMES = (
+    *dict.fromkeys(feature.name for lexeme in LEXEMES for feature in lexeme.features),
+    *(NETWORK, ASPECT, STROKES, CORRELATION, HABIT),
+)
+"""Every `Row.feature`. The rows of whole models, which have no one value for a side, give its occurrences."""
+MOST_EXHIBITS = 12
+"""Of one letter on one side."""
+ZOOM = 3
+MARGIN = 4
+
+Side = Sequence[Sequence[Reading]]
+"""Samples, each of pages."""
+
+
+def _exhibits(side: Side, kind: int, length: int, of_lexemes: bool) -> tuple[Exhibit, ...]:
+    found = []
+    for sample, readings in enumerate(side):
+        for reading in readings:
+            letters = reading.letters
+            firsts = letters.lexeme_glyph[letters.lexeme == kind] if of_lexemes else letters.glyph[letters.kind == kind]
+            found += [(sample, reading, first) for first in firsts.tolist()]
+    shown = min(len(found), MOST_EXHIBITS)
+    found = [found[place * len(found) // shown] for place in range(shown)]
+    cut = [cut_out(reading.ink.cover, reading.layout, first, length) for _, reading, first in found]
+    strokes = Strokes([cutout for _, cutout in cut])
+    exhibits = []
+    for index, ((sample, reading, _), (box, cutout)) in enumerate(zip(found, cut, strict=True)):
+        large = cv2.resize(np.pad(cutout.cover, MARGIN), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+        picture = cv2.cvtColor(255 - large // 2, cv2.COLOR_GRAY2RGB)
+        skeleton = strokes.skeleton(index)
+        draw_segments(picture, (skeleton.points[skeleton.segments] + MARGIN + 0.5) * ZOOM - 0.5, SKELETON, 1)
+        exhibits.append(Exhibit(picture, sample, reading.number, move_box(box, reading.ink.to_page)))
+    return tuple(exhibits)
+
+
+def _lexeme_rows(questioned: Letters, known: Letters) -> dict[int, tuple[Row, ...]]:
+    first, second = summary_of(questioned, "latin").lexemes, summary_of(known, "latin").lexemes
+    if first is None or second is None:
+        return {}
+    tables = {}
+    for number, ratio in network_log10_lrs(first, second).items():
+        lexeme, ours, theirs = LEXEMES[number], first.values[number], second.values[number]
+        columns = np.column_stack([ours.mean(0), theirs.mean(0), *naive_bayes(ours, theirs, lexeme)]).tolist()
+        rows = [Row(f.name, *column, evidence=f.evidence) for f, column in zip(lexeme.features, columns, strict=True)]  # type: ignore[misc]
+        apart = float(np.linalg.norm(first.means[number] - second.means[number]))
+        tables[number] = (*rows, Row(NETWORK, len(ours), len(theirs), apart, ratio))
+    return tables
+
+
+def _ratios(shapes: NDArray) -> list[float]:
+    """Height to width, and upright to level outline, which are stored as shares."""
+    shares = np.clip(shapes[:, :2].mean(0), 1, 254)
+    return (shares / (255 - shares)).tolist()
+
+
+def _character_rows(questioned: Letters, known: Letters, script: Script) -> dict[int, tuple[Row, ...]]:
+    """The classes that weigh most come first."""
+    first, second = summary_of(questioned, script), summary_of(known, script)
+    kinds = shared(first.habits, second.habits)
+    distances, ratios = (column.tolist() for column in correlations(first, second, kinds, script))
+    habits = habit_model(f"characters-{script}").ln_lr(first.habits, second.habits, kinds) / np.log(10)
+    tables = {}
+    for place in np.argsort(-np.abs(habits), kind="stable"):
+        kind = int(kinds[place])
+        ours, theirs = (side.shape[side.kind == kind] for side in (questioned, known))
+        wholes = zip((ASPECT, STROKES), _ratios(ours), _ratios(theirs), strict=True)
+        apart = float(np.linalg.norm(first.habits.means[kind] - second.habits.means[kind]))
+        tables[kind] = (
+            *(Row(name, one, other, abs(one - other), None) for name, one, other in wholes),
+            Row(CORRELATION, len(ours), len(theirs), distances[place], ratios[place]),
+            Row(HABIT, len(ours), len(theirs), apart, float(habits[place])),
+        )
+    return tables
+
+
+def panels(questioned: Side, known: Side) -> list[Panel]:
+    """One for each lexeme and each character that both sides have."""
+    script = questioned[0][0].ink.script
+    ours, theirs = (Letters.join([page.letters for sample in side for page in sample]) for side in (questioned, known))
+    found = []
+    for kind, rows in (_lexeme_rows(ours, theirs) if script == "latin" else {}).items():
+        text = LEXEMES[kind].text
+        found.append(Panel("lexemes", text, rows, *(_exhibits(s, kind, len(text), True) for s in (questioned, known))))
+    for kind, rows in _character_rows(ours, theirs, script).items():
+        text = CLASSES[script][kind]
+        found.append(Panel("characters", text, rows, *(_exhibits(s, kind, 1, False) for s in (questioned, known))))
+    return found

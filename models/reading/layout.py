@@ -1,0 +1,149 @@
+"""Reads a page: its lines, words and characters, and their text. Boxes are in the pixels of `Ink.cover`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.cleaning.ink import Ink, Script
+from models.edits import PageEdits
+from models.reading.alphabet import SPACE, text_of
+from models.reading.ctc import best_path
+from models.reading.cuts import characters_of, cut
+from models.reading.gaps import Clusters, clusters_of, word_gap_odds
+from models.reading.lines import find_lines
+from models.reading.recogniser import Recognised, recognise
+from models.reading.routes import Lexicon, map_transcript
+from models.reading.words import Span, spans_of
+from models.runtime import Floats, table
+from scanner.page import Box
+
+GLYPH = np.dtype(
+    [
+        ("kind", np.intp),  # the index in forms.CLASSES
+        ("word", np.intp),  # the index in Layout.words
+        ("confidence", np.float32),
+        ("box", np.intp, 4),
+        ("middle", np.float32),  # the row of the line's middle there
+        ("spread", np.float32),  # of its line, as in strip.Course
+        ("slant", np.float32),
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Word:
+    box: Box
+    text: str
+    frames: Floats
+    """What the recogniser made of it, kept for word spotting."""
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    box: Box
+    words: tuple[Word, ...]
+    """In reading order."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    lines: tuple[Line, ...]
+    confidence: float
+    """The mean probability of the letters in the free reading, whatever the operator typed; 0 if there are none."""
+    glyphs: NDArray
+    """A `GLYPH` record for each character, in reading order."""
+    owner: NDArray[np.uint16]
+    """For each pixel, one more than the index of its glyph; 0 for none."""
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for line in self.lines for word in line.words]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+
+def _boxes(xs: NDArray, ys: NDArray, starts: NDArray, ends: NDArray) -> NDArray[np.intp]:
+    """Of each run of pixels."""
+    bounds = np.column_stack([starts, ends]).ravel()
+    points = np.array([np.append(xs, 0), np.append(ys, 0)])
+    low, high = (extreme.reduceat(points, bounds, axis=1)[:, ::2] for extreme in (np.minimum, np.maximum))
+    return np.vstack([low, high - low + 1]).T
+
+
+def hull_box(boxes: NDArray) -> Box:
+    """The smallest box around several."""
+    (x, y), (right, bottom) = boxes[:, :2].min(0).tolist(), (boxes[:, :2] + boxes[:, 2:]).max(0).tolist()
+    return x, y, right - x, bottom - y
+
+
+def inked(spans: list[Span], along: NDArray) -> tuple[list[Span], NDArray[np.intp], NDArray[np.float64]]:
+    """The words that hold ink, with the run of the sorted columns `along` that each holds, and its extent."""
+    runs = np.searchsorted(along, [(span.left, span.right) for span in spans]).reshape(-1, 2)
+    has_ink = runs[:, 1] > runs[:, 0]
+    runs = runs[has_ink]
+    extents = along[runs - [0, 1]] + [-1e-4, 1e-4]
+    return [span for span, kept in zip(spans, has_ink, strict=True) if kept], runs, extents
+
+
+def _lay_out(
+    line: Recognised, clusters: Clusters, spans: list[Span], script: Script
+) -> tuple[Line, NDArray, NDArray[np.intp]] | None:
+    """The line, its glyphs, and the column, row and glyph of each of their pixels."""
+    order = np.argsort(clusters.along, kind="stable")
+    x, y = line.image.box[:2]
+    along, xs, ys = clusters.along[order], clusters.xs[order] + x, clusters.ys[order] + y
+    spans, runs, extents = inked(spans, along)
+    if not spans:
+        return None
+    boxes = _boxes(xs, ys, *runs.T)
+    words = tuple(
+        Word(tuple(box), text_of(span.spelling.labels, script), line.frames[slice(*span.frames)])
+        for box, span in zip(boxes.tolist(), spans, strict=True)
+    )
+    characters = characters_of(spans, script)
+    starts, ends = np.searchsorted(along, cut(characters, extents, clusters, line.strip, table(f"prototypes-{script}")))
+    sizes = np.maximum(ends - starts, 0)
+    glyphs = np.empty(len(starts), GLYPH)
+    glyphs["kind"], glyphs["word"] = characters.kind, characters.word
+    glyphs["confidence"] = np.exp(characters.ln_p) * (sizes > 0)
+    glyphs["box"] = _boxes(xs, ys, np.minimum(starts, len(xs) - 1), ends)
+    glyphs["middle"] = line.course.centre[glyphs["box"][:, 0] + glyphs["box"][:, 2] // 2 - x] + y
+    glyphs["spread"], glyphs["slant"] = line.course.spread, line.course.slant
+    glyph = np.repeat(np.arange(len(sizes)), sizes)
+    held = np.arange(len(glyph)) + (starts - sizes.cumsum() + sizes)[glyph]
+    return Line(hull_box(boxes), words), glyphs, np.array([xs[held], ys[held], glyph])
+
+
+def read(ink: Ink, edits: PageEdits) -> Layout:
+    """By the operator's transcript if there is one, else by the lexicon if there is one, else freely."""
+    script, owner = ink.script, np.zeros(ink.cover.shape, np.uint16)
+    recognised = recognise(find_lines(ink.cover), script)
+    if not recognised:
+        return Layout((), 0.0, np.empty(0, GLYPH), owner)
+    spellings = [best_path(line.frames) for line in recognised]
+    chances = np.exp(np.concatenate([spelling.ln_p[spelling.labels != SPACE] for spelling in spellings]))
+    transcript = (edits.transcript or "").strip()
+    if transcript:
+        spellings = map_transcript(transcript, [line.frames for line in recognised], script)
+    lexicon = Lexicon(() if transcript else edits.lexicon, script)
+    clustered = [clusters_of(line.image.cover, line.course) for line in recognised]
+    lines: list[Line] = []
+    glyphs = [np.empty(0, GLYPH)]
+    for line, spelling, clusters, odds in zip(
+        recognised, spellings, clustered, word_gap_odds(clustered, script), strict=True
+    ):
+        spans = spans_of(spelling, line.frames, clusters.gaps, odds, told=bool(transcript))
+        if laid := _lay_out(line, clusters, [lexicon.correct(span, line.frames) for span in spans], script):
+            found, its_glyphs, (xs, ys, glyph) = laid
+            owner[ys, xs] = glyph + 1 + sum(map(len, glyphs))
+            its_glyphs["word"] += sum(len(earlier.words) for earlier in lines)
+            lines.append(found)
+            glyphs.append(its_glyphs)
+    return Layout(tuple(lines), float(chances.mean()) if len(chances) else 0.0, np.concatenate(glyphs), owner)

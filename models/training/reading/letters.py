@@ -1,0 +1,132 @@
+"""The lexeme and character models: densities, habits, and each lexeme's Bayesian network."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from itertools import combinations
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.cleaning.ink import Script
+from models.evidence.naive_bayes import NaiveBayes
+from models.features.letters.characters import centred, correlation_distance
+from models.features.letters.densities import Densities
+from models.features.letters.habits import HabitModel
+from models.features.letters.lexemes import LEXEMES, MOST_FEATURES
+from models.features.letters.sample import Letters
+from models.features.letters.scores import LexemeSummary, network_inputs
+from models.reading.forms import CLASSES
+from models.training.hmc import sample_posterior
+from models.training.reading.habits import fit_habits
+from models.training.reading.writers import Sheet
+
+SEED = 3
+HIDDEN_UNITS = 3
+FOLDS = 4
+"""A network learns from outline scores of writers whom the outline model has not seen."""
+PAIRS = 4000
+LEAST_PAIRS = 60
+PAIRS_PER_WRITER = 3
+"""How many independent pairs a writer's sheets are taken to be worth."""
+
+
+def _pairs(sheets: Sequence[Sheet], owner: NDArray, random: np.random.Generator) -> tuple[NDArray, NDArray]:
+    """Pairs of rows, whose sheets are `owner`: from one writer's different sheets, and from two writers of a set."""
+    writer = np.unique([sheet.writer for sheet in sheets], return_inverse=True)[1][owner]
+    source = np.unique([sheet.set for sheet in sheets], return_inverse=True)[1][owner]
+    drawn = []
+    for group in (writer, source):
+        order = np.argsort(group, kind="stable")
+        first = random.integers(max(len(order), 1), size=PAIRS * bool(len(order)))
+        low, high = (np.searchsorted(group[order], group[first], side) for side in ("left", "right"))  # type: ignore[call-overload]
+        drawn.append(np.unique(np.column_stack([first, order[random.integers(low, high)]]), axis=0))
+    same, different = drawn
+    return same[np.diff(owner[same])[:, 0] != 0], different[np.diff(writer[different])[:, 0] != 0]
+
+
+def _rows(sheets: Sequence[Sheet], lexemes: bool) -> tuple[Letters, NDArray[np.intp], NDArray[np.intp]]:
+    """Everyone's letters, with the sheet and the writer of each character or lexeme."""
+    letters = [sheet.letters for sheet in sheets]
+    owner = np.repeat(np.arange(len(sheets)), [len(each.lexeme if lexemes else each.kind) for each in letters])
+    return Letters.join(letters), owner, np.unique([sheet.writer for sheet in sheets], return_inverse=True)[1][owner]
+
+
+def _stored(model: HabitModel) -> dict[str, NDArray]:
+    return {name: array.astype(np.float16) for name, array in asdict(model).items()}
+
+
+def train_characters(sheets: Sequence[Sheet], script: Script, out: Path) -> None:
+    """A class with few pairs takes the densities of all classes together."""
+    random = np.random.default_rng(SEED)
+    letters, owner, writer = _rows(sheets, lexemes=False)
+    distances = []
+    for kind in range(len(CLASSES[script])):
+        rows = centred(letters.shape[letters.kind == kind])[:, None]
+        pairs = _pairs(sheets, owner[letters.kind == kind], random)
+        distances.append([correlation_distance(rows[each[:, 0]], rows[each[:, 1]]).ravel() for each in pairs])
+    pooled = Densities.fit(*(np.concatenate(side) for side in zip(*distances, strict=True)))
+    densities = [Densities.fit(*own) if min(map(len, own)) >= LEAST_PAIRS else pooled for own in distances]
+    model = fit_habits(letters.kind, letters.shape, writer, owner, len(CLASSES[script]))
+    arrays = _stored(model) | {"densities": np.column_stack([each.parameters for each in densities])}
+    np.savez_compressed(out / f"characters-{script}.npz", **arrays)  # type: ignore[arg-type]
+
+
+def _lexeme_habits(sheets: Sequence[Sheet]) -> HabitModel:
+    letters, owner, writer = _rows(sheets, lexemes=True)
+    return fit_habits(letters.lexeme, letters.lexeme_shape, writer, owner, len(LEXEMES))
+
+
+def _some(letters: Letters, random: np.random.Generator) -> Letters:
+    """All of a sheet's lexemes, or as few as a line or two would have."""
+    kept = random.random(len(letters.lexeme)) < random.choice([1, 1, 1, 0.4, 0.15])
+    names = ("lexeme", "lexeme_values", "lexeme_shape", "lexeme_glyph")
+    return replace(letters, **{name: getattr(letters, name)[kept] for name in names})
+
+
+def network_examples(sheets: Sequence[Sheet], ranges: NDArray) -> dict[int, list[tuple[NDArray, bool, str]]]:
+    """For each lexeme: the inputs of pairs of sheets, whether one writer wrote both, and who wrote the first."""
+    random = np.random.default_rng(SEED)
+    by_writer, by_set = defaultdict(list), defaultdict(list)
+    for sheet in sheets:
+        by_writer[sheet.writer].append(sheet)
+    examples = defaultdict(list)
+    for fold in range(FOLDS):
+        own = list(by_writer)[fold::FOLDS]
+        model = _lexeme_habits([sheet for sheet in sheets if sheet.writer not in own])
+        by_set.clear()
+        for sheet in (sheet for writer in own for sheet in by_writer[writer]):
+            by_set[sheet.set].append(sheet)
+        for first, second in (pair for writer in own for pair in combinations(by_writer[writer], 2)):
+            strangers = [sheet for sheet in by_set[second.set] if sheet.writer != first.writer] or [second]
+            # Sheets of single words are many, and have one lexeme: one draw of them is enough.
+            for _ in range(3 if len(first.parts) == 1 else 1):
+                for other in (second, strangers[random.integers(len(strangers))]):
+                    sides = (LexemeSummary.of(_some(side.letters, random), model, ranges) for side in (first, other))
+                    for number, inputs in network_inputs(*sides, model).items():  # type: ignore[call-arg, arg-type]
+                        examples[number].append((inputs, other.writer == first.writer, first.writer))
+    return examples
+
+
+def train_lexemes(sheets: Sequence[Sheet], out: Path, effort: float) -> None:
+    random = np.random.default_rng(SEED)
+    letters, owner, _ = _rows(sheets, lexemes=True)
+    ranges = np.zeros((len(LEXEMES), 2, MOST_FEATURES))
+    arrays = _stored(_lexeme_habits(sheets)) | {"ranges": ranges}
+    for number, lexeme in enumerate(LEXEMES):
+        values = letters.lexeme_values[letters.lexeme == number]
+        ranges[number] = np.quantile(values, [0.025, 0.975], axis=0)
+        ranges[number, 1] = np.maximum(ranges[number, 1], ranges[number, 0] + 1)
+        same, different = _pairs(sheets, owner[letters.lexeme == number], random)
+        distances = np.abs(np.diff(values[np.vstack([same, different])], axis=1))[:, 0, : len(lexeme.features)]
+        yes_no = np.array([feature.yes_no for feature in lexeme.features])
+        fitted = NaiveBayes.fit(distances, np.arange(len(distances)) < len(same), yes_no)
+        arrays[f"naive-bayes-{lexeme.text}"] = fitted.parameters
+    np.savez_compressed(out / "lexemes.npz", **arrays)  # type: ignore[arg-type]
+    for number, examples in sorted(network_examples(sheets, ranges).items()):
+        inputs, same, writers = (np.array(column) for column in zip(*examples, strict=True))
+        worth = 2.0 * PAIRS_PER_WRITER * len(set(writers))
+        posterior = sample_posterior(inputs, same, HIDDEN_UNITS, worth, SEED, max(ceil(200 * effort), 60))
+        posterior.export(inputs, out / f"lexeme-{LEXEMES[number].text}.tflite")

@@ -1,0 +1,58 @@
+"""The letters of the writers that the lexeme and character models learn from."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+
+from tqdm import tqdm
+
+from models.cleaning.ink import Script
+from models.edits import PageEdits
+from models.features.letters.sample import Letters, measure
+from models.reading.layout import read
+from models.training.corpus import Document, documents, ink_of
+from scanner.errors import UnusableInput
+
+WRITERS_PER_SET = 200
+SHEETS_PER_WRITER = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    set: str
+    writer: str
+    parts: list[Letters]
+    """Of each image that was cut from the sheet."""
+
+    @property
+    def letters(self) -> Letters:
+        return Letters.join(self.parts)
+
+
+def letters_of(document: Document) -> Letters:
+    try:
+        ink = ink_of(document)
+    except UnusableInput:
+        return Letters.none()
+    if ink is None or ink.script != document.script:
+        return Letters.none()
+    return measure(ink, read(ink, PageEdits()), PageEdits())
+
+
+def sheets_of(corpus: Path, script: Script, effort: float) -> list[Sheet]:
+    """From sets that say which sheet each image is from, without the writers kept for calibration."""
+    found: dict[str, dict[str, dict[str, list[Document]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for document in documents(corpus):
+        if document.script == script and not (document.label or document.held_out) and "document" in document.row:
+            found[document.set][document.writer][document.name].append(document)
+    chosen = [
+        images
+        for writers in found.values()
+        for sheets in list(writers.values())[: max(ceil(WRITERS_PER_SET * effort), 8)]
+        for images in list(sheets.values())[:SHEETS_PER_WRITER]
+    ]
+    return [
+        Sheet(images[0].set, images[0].writer, [letters_of(image) for image in images])
+        for images in tqdm(chosen, f"{script} letters", disable=None)
+    ]
