@@ -1,0 +1,82 @@
+"""`validate` and `calibrate`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from appliance.cli.options import Subparsers, add_jobs, add_kind, jobs_of
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("validate", help="measure the appliance on a labelled list of pairs")
+    parser.add_argument("pairs", type=Path, metavar="PAIRS.csv", help="with the columns questioned, known and same")
+    parser.add_argument("--report", type=Path, required=True, metavar="FILE.pdf")
+    add_kind(parser)
+    add_jobs(parser)
+    parser.set_defaults(run=_validate)
+
+    parser = subparsers.add_parser("calibrate", help="refit the calibration on this site's labelled scans")
+    either = parser.add_mutually_exclusive_group(required=True)
+    either.add_argument("index", type=Path, nargs="?", metavar="INDEX.csv", help="with the columns file and writer")
+    either.add_argument("--undo", action="store_true", help="go back to the calibration before the last")
+    parser.add_argument("--dry-run", action="store_true", help="show the figures and change nothing")
+    add_kind(parser)
+    add_jobs(parser)
+    parser.set_defaults(run=_calibrate)
+
+
+def _validate(options: argparse.Namespace) -> None:
+    from datetime import datetime
+
+    from appliance.disk import replacing
+    from appliance.settings import data_folder, load_settings
+    from appliance.validation.lists import validate
+    from appliance.validation.report import figure_rows, validation_report
+    from appliance.validation.site import current
+    from appliance.workers import Workers
+    from scanner.errors import UsageError
+
+    if options.report.suffix.lower() != ".pdf":
+        raise UsageError("The report is a PDF. End its name in .pdf.")
+    with replacing(options.report) as draft, Workers(jobs_of(options)) as workers:
+        validation = validate(workers, options.pairs, options.kind, load_settings().counter.light_threshold)
+        rows = figure_rows(validation.trials)
+        draft.write_bytes(validation_report(validation, rows, datetime.now(), current(data_folder()) is not None))
+    for name, value, interval in rows:
+        print(f"{name:<52}{value:>8}  ({interval})")
+    print(f"{len(validation.conditions)} pairs, {validation.refusals.total()} refused: {options.report}")
+
+
+def _calibrate(options: argparse.Namespace) -> None:
+    from models.evidence.site import refit
+
+    from appliance.settings import data_folder
+    from appliance.validation import site
+    from appliance.validation.lists import labelled
+    from appliance.workers import Workers
+    from models.evidence.metrics import cllr, cllr_min, eer
+    from scanner.errors import UsageError
+
+    data = data_folder()
+    if options.undo:
+        if options.dry_run:
+            raise UsageError("--dry-run goes with a list, not with --undo.")
+        site.undo(data)
+        print(f"Undone. {'The site calibration before it' if site.current(data) else 'The shipped one'} is in use.")
+        return
+    with Workers(jobs_of(options)) as workers:
+        samples, refusals = labelled(workers, options.index, options.kind)
+    for refusal in refusals:
+        print(f"Left out: {refusal}", file=sys.stderr)
+    fitted = refit(samples, site.current(data))
+    print(f"{len(samples)} samples by {len({sample.writer for sample in samples})} writers, cross-validated by writer")
+    print(f"{'':<20}{'Pairs':>8}{'Cllr before':>13}{'Cllr after':>12}{'Cllr_min':>10}{'EER':>8}")
+    for group, (before, after, same) in fitted.figures.items():
+        costs = cllr(before, same), cllr(after, same)
+        line = f"{group:<20}{len(same):>8}{costs[0]:>13.3f}{costs[1]:>12.3f}{cllr_min(after, same):>10.3f}"
+        print(f"{line}{eer(after, same):>8.1%}{'  worse than before' if costs[1] > costs[0] else ''}")
+    if options.dry_run:
+        print("Nothing was changed.")
+    else:
+        site.adopt(data, fitted.site)
+        print("The new calibration is in use. 'samehand calibrate --undo' takes it back.")

@@ -1,0 +1,1 @@
+"""PDF reports: of a case, and of a validation."""

@@ -1,0 +1,205 @@
+"""The report of one case."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from itertools import islice
+
+import numpy as np
+from models.evidence.rates import error_rates
+from reportlab.lib.units import mm
+from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
+
+from appliance.answers import times
+from appliance.reports.content import CaseReport, Sample
+from appliance.reports.drawings import scale
+from appliance.reports.layout import (
+    RULE,
+    WIDTH,
+    alert,
+    caption,
+    document,
+    heading,
+    moment,
+    paragraph,
+    picture,
+    table,
+    title,
+)
+from appliance.reports.text import Text
+from models.evidence.result import Exhibit, Panel
+from models.runtime import model_version
+from scanner.files import read_pages
+
+PAGES_SHOWN = 6
+"""Of each sample. The hash covers them all."""
+EXHIBITS_SHOWN = 5
+EXHIBIT_SIZE = 15 * mm
+SOURCE_NAMES = {
+    "macro": "Layout and overall form",
+    "lexemes": "Letter groups",
+    "characters": "Single characters",
+    "style": "Shapes of strokes",
+}
+LIMITS = {
+    "text": "It assumes that both samples were written naturally. Disguise and imitation were not considered.",
+    "signature": "It does not consider a signer who disguises their own signature, nor pen pressure or stroke order.",
+}
+
+
+def case_report(report: CaseReport) -> bytes:
+    story = [
+        *_summary(report),
+        *_examiner(report),
+        *_reliability(report),
+        *_samples("Questioned sample", report.questioned),
+        *_samples("Known samples", report.known),
+        *_chart(report),
+        *_record(report),
+    ]
+    footer = f"samehand {version('samehand')} · model {report.result.model} · {moment(report.issued)}"
+    return document(story, "Handwriting comparison", footer, report.result.synthetic)
+
+
+def _summary(report: CaseReport) -> Iterator[Flowable]:
+    result = report.result
+    yield title("Signature comparison" if result.kind == "signature" else "Handwriting comparison")
+    facts = {
+        "Case": report.reference,
+        "Known writer": report.person,
+        "Site": report.site,
+        "Issued": moment(report.issued),
+        "Model": f"{result.model}, with {'this site’s' if report.site_calibrated else 'the shipped'} calibration",
+    }
+    yield table([fact for fact in facts.items() if fact[1]], (1, 5), header=False)
+    if not report.clock_trusted:
+        yield alert("The device's clock has not been set since it last started. Dates in this report may be wrong.")
+    yield from heading("Propositions")
+    for number, proposition in enumerate(result.propositions, 1):
+        yield paragraph(f"{number}.  {proposition}")
+    yield from heading("The machine's opinion")
+    yield Text(result.opinion.text, 14, bold=True, after=2 * mm)
+    yield scale(result)
+    yield Spacer(0, 2 * mm)
+    likelier, other = (1, 2) if result.log10_lr >= 0 else (2, 1)
+    low, high = result.interval
+    yield paragraph(
+        f"The writing is about {times(result.log10_lr)} times as probable if proposition {likelier} is true as it is "
+        f"if proposition {other} is. The log10 likelihood ratio (LR) is {result.log10_lr:+.2f}, with an interval of "
+        f"{low:+.2f} to {high:+.2f}."
+    )
+    yield from (alert(note.text) for note in result.notes)
+    if len(result.sources) > 1:
+        shares = [(name, SOURCE_NAMES.get(name, ""), f"{share:+.2f}") for name, share in result.sources.items()]
+        yield table([("Source", "What it measures", "Share of log10 LR"), *shares], (1, 3, 2))
+
+
+def _examiner(report: CaseReport) -> Iterator[Flowable]:
+    if conclusion := report.conclusion:
+        yield from heading("The examiner's own conclusion")
+        yield paragraph(conclusion.text)
+        yield caption(f"Given {'before' if conclusion.blind else 'after'} seeing the ratio, by {conclusion.who}")
+    if report.notes:
+        yield from heading("Notes")
+        yield from map(paragraph, report.notes)
+
+
+def _reliability(report: CaseReport) -> Iterator[Flowable]:
+    result = report.result
+    yield from heading("Error rates for this kind of sample", 45 * mm)
+    if result.model == model_version():
+        rates = error_rates(result.condition)
+        rows = [
+            ("Kind of sample", result.condition),
+            (
+                "Different writers given a green light",
+                f"{rates['wrong_green']:.1%} of {rates['different_pairs']:,.0f} pairs",
+            ),
+            ("The same writer given a red light", f"{rates['wrong_red']:.1%} of {rates['same_pairs']:,.0f} pairs"),
+            ("Equal error rate", f"{rates['eer']:.1%}"),
+            ("Cllr (0 is perfect, 1 says nothing)", f"{rates['cllr']:.3f}"),
+        ]
+        yield table(rows, (1, 1), header=False)
+        yield caption(
+            "Measured on research collections, with the shipped calibration and lights from a ratio of 10. "
+            "The rates among this site's people may be higher."
+        )
+    else:
+        yield paragraph(f"This opinion came from an earlier model. Its rates are in the model card of {result.model}.")
+    yield from heading("Limits")
+    yield paragraph(
+        "The ratio weighs the writing alone. It is not the probability that either proposition is true, and it "
+        f"identifies nobody. {LIMITS[result.kind]} The method has not been validated for twins, children, years "
+        "between the samples, or scripts other than those in the model card. The ratio is bounded by what the "
+        "calibration data can support."
+    )
+
+
+def _samples(name: str, samples: Sequence[Sample]) -> Iterator[Flowable]:
+    for place, sample in enumerate(samples):
+        pages = (picture(page.grey, WIDTH - 5 * mm, 95 * mm) for page in read_pages(sample.original))
+        shown = list(islice(pages, PAGES_SHOWN + 1))
+        if place == 0:
+            yield from heading(name, shown[0].drawHeight + 30 * mm)
+        about = [Text(sample.name, bold=True), caption(f"SHA-256 {hashlib.sha256(sample.original).hexdigest()}")]
+        about += [caption(sample.provenance)] if sample.provenance else []
+        if len(shown) > PAGES_SHOWN:
+            about.append(caption(f"Only the first {PAGES_SHOWN} pages are shown."))
+        framed = [_framed(page) for page in shown[:PAGES_SHOWN]]
+        yield KeepTogether([*about, framed[0]])
+        yield from framed[1:]
+
+
+def _framed(image: Flowable) -> Flowable:
+    return Table([[image]], style=[("BOX", (0, 0), (0, 0), 0.4, RULE)], spaceAfter=3 * mm, hAlign="LEFT")
+
+
+def _chart(report: CaseReport) -> Iterator[Flowable]:
+    if report.overlay is not None:
+        yield from heading("The questioned signature over the nearest reference", 90 * mm)
+        yield _framed(picture(report.overlay, WIDTH - 5 * mm, 70 * mm))
+        yield caption("The marks show where the two differ.")
+    if report.chart:
+        yield from heading("Comparison chart", 110 * mm)
+        yield caption(
+            "Each ratio in these tables is that of one feature on its own. The features depend on each other, so "
+            "their ratios do not add up to the opinion."
+        )
+        yield from (KeepTogether(list(_panel(panel))) for panel in report.chart)
+
+
+def _panel(panel: Panel) -> Iterator[Flowable]:
+    yield Text(" · ".join(filter(None, [SOURCE_NAMES.get(panel.source, panel.source), panel.text])), 10, bold=True)
+    if panel.questioned or panel.known:
+        sides = [[caption("Questioned"), caption("Known")], [_strip(panel.questioned), _strip(panel.known)]]
+        yield table(sides, (1, 1), header=False, ruled=False)
+    rows = [
+        (
+            row.feature if row.evidence else f"{row.feature} (not used as evidence)",
+            *(f"{value:.3g}" if np.isfinite(value) else "–" for value in (row.questioned, row.known, row.distance)),
+            "–" if row.log10_lr is None else f"{row.log10_lr:+.2f}",
+        )
+        for row in panel.rows
+    ]
+    if rows:
+        yield table([("Feature", "Questioned", "Known", "Distance", "log10 LR"), *rows], (4, 1.4, 1.2, 1.2, 1.2))
+
+
+def _strip(exhibits: Sequence[Exhibit]) -> Flowable | str:
+    """Side by side at one scale."""
+    pictures = [exhibit.picture for exhibit in exhibits[:EXHIBITS_SHOWN]]
+    if not pictures:
+        return "None found"
+    height = max(len(pixels) for pixels in pictures)
+    padded = [np.pad(p, ((height - len(p), 0), (0, height // 6), (0, 0)), constant_values=255) for p in pictures]
+    return picture(np.hstack(padded), WIDTH / 2 - 5 * mm, EXHIBIT_SIZE)
+
+
+def _record(report: CaseReport) -> Iterator[Flowable]:
+    if report.edits:
+        yield from heading("Edits that the opinion follows")
+        yield from map(paragraph, report.edits)
+    if report.history:
+        yield from heading("Who did what, and when")
+        events = [(moment(event.when), event.who, event.what) for event in report.history]
+        yield table([("When", "Who", "What"), *events], (3, 2.5, 5))

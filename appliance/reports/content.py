@@ -1,0 +1,51 @@
+"""Everything that a case report says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from models.evidence.result import Panel, Result
+from scanner.page import Raster
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    original: bytes
+    provenance: str = ""
+
+
+@dataclass(frozen=True)
+class Event:
+    when: datetime
+    who: str
+    what: str
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """The examiner's own."""
+
+    who: str
+    text: str
+    blind: bool
+    """It was given before the examiner saw the ratio."""
+
+
+@dataclass(frozen=True, eq=False)
+class CaseReport:
+    result: Result
+    questioned: Sequence[Sample]
+    known: Sequence[Sample]
+    issued: datetime
+    reference: str = ""
+    person: str = ""
+    site: str = ""
+    chart: Sequence[Panel] = ()
+    overlay: Raster | None = None
+    edits: Sequence[str] = ()
+    history: Sequence[Event] = ()
+    notes: Sequence[str] = ()
+    conclusion: Conclusion | None = None
+    site_calibrated: bool = False
+    clock_trusted: bool = True

@@ -1,0 +1,143 @@
+"""The report of a validation."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from importlib.metadata import version
+
+import numpy as np
+from reportlab.lib.units import mm
+from reportlab.platypus import Flowable
+from scipy.special import ndtri
+
+from appliance.reports.drawings import Axis, plot
+from appliance.reports.layout import WIDTH, alert, caption, document, heading, moment, paragraph, table, title
+from appliance.validation.figures import RESAMPLES, Trials, cross_entropy, error_curve, figures, intervals
+from appliance.validation.lists import Validation
+from models.evidence.metrics import cllr, eer, pav
+from models.evidence.opinion import PROPOSITIONS, SCALE, opinion_of
+from models.runtime import model_version
+
+NAMES = {
+    "cllr": "Cllr",
+    "cllr_min": "Cllr_min",
+    "eer": "Equal error rate (EER)",
+    "wrong_green": "Different writers given a green light",
+    "wrong_red": "The same writer given a red light",
+    "misleading_different": "Misleading evidence: different writers, LR above 1",
+    "misleading_same": "Misleading evidence: the same writer, LR below 1",
+    "amber_different": "Different writers given amber",
+    "amber_same": "The same writer given amber",
+}
+READINGS = {
+    "Tippett plot": "The further apart the curves, the stronger the evidence. Misleading evidence is what the "
+    "same-writer curve loses left of 0, and what the other keeps right of it.",
+    "Detection error trade-off (DET)": "How the two kinds of error trade against each other as the threshold moves. "
+    "Nearer the lower left corner is better.",
+    "Empirical cross-entropy (ECE)": "The uncertainty left at each prior. The ratios help wherever their curve lies "
+    "under that of saying nothing. The gap to perfect calibration is what 'samehand calibrate' might recover.",
+}
+FEW_WRITERS = 20
+REFUSALS_SHOWN = 20
+PLOT_SIZE = 0.56 * WIDTH, 72 * mm
+DET_TICKS = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6)
+
+
+def figure_rows(trials: Trials) -> list[tuple[str, str, str]]:
+    """Each figure's name, value and interval, as they are printed."""
+    bounds = intervals(trials)
+    rows = []
+    for name, value in figures(trials.log10_lr, trials.same, trials.threshold).items():
+        form = ".3f" if name.startswith("cllr") else ".2%"
+        rows.append((NAMES[name], f"{value:{form}}", " to ".join(f"{end:{form}}" for end in bounds[name])))
+    return rows
+
+
+def validation_report(
+    validation: Validation, rows: list[tuple[str, str, str]], issued: datetime, site_calibrated: bool
+) -> bytes:
+    trials = validation.trials
+    facts = [
+        ("List", validation.name),
+        ("SHA-256", validation.sha256),
+        ("Pairs", f"{trials.same.sum():,} by the same writer and {(~trials.same).sum():,} by different writers"),
+        ("Writers", f"{trials.writer_count:,}, as far as the list tells them apart"),
+        ("Refused", f"{validation.refusals.total():,} pairs, each counted as a ratio of 1"),
+        ("Propositions", "\n".join(PROPOSITIONS[validation.kind])),
+        ("Model", f"{model_version()}, with {'this site’s' if site_calibrated else 'the shipped'} calibration"),
+        ("Lights", f"Green or red from a log10 LR of ±{trials.threshold:g}"),
+    ]
+    story = [title("Validation report"), table(facts, (1, 6), header=False)]
+    if trials.writer_count < FEW_WRITERS:
+        story.append(alert(f"With fewer than {FEW_WRITERS} writers, even the intervals below are unreliable."))
+    if site_calibrated:
+        story.append(alert("If the site's calibration was fitted on these writers, the figures are too good."))
+    story += [
+        *heading("Figures"),
+        table([("Figure", "Value", "95% interval"), *rows], (5, 1.5, 2.5)),
+        caption(
+            "Cllr is the cost of the ratios: 0 is perfect and 1 says nothing. Cllr_min is what perfect calibration "
+            f"would leave. Intervals come from {RESAMPLES} bootstrap draws of writers. Where no error was seen, the "
+            "upper end is the rate at which this many writers would still show none one time in twenty."
+        ),
+        *_tallies(validation),
+        *_plots(trials),
+    ]
+    if validation.refusals:
+        refused = [(str(count), why) for why, count in validation.refusals.most_common(REFUSALS_SHOWN)]
+        story += [*heading("The most frequent refusals"), table([("Pairs", "Reason"), *refused], (1, 9))]
+    footer = f"samehand {version('samehand')} · model {model_version()} · {moment(issued)}"
+    return document(story, "Validation report", footer, validation.synthetic)
+
+
+def _tallies(validation: Validation) -> Iterator[Flowable]:
+    ratios, same = validation.trials.log10_lr, validation.trials.same
+    steps, conditions = np.array([opinion_of(ratio).step for ratio in ratios]), np.array(validation.conditions)
+
+    def counts(chosen: np.ndarray) -> tuple[str, str]:
+        return f"{(chosen & same).sum():,}", f"{(chosen & ~same).sum():,}"
+
+    yield from heading("Opinions given", 70 * mm)
+    given = [(SCALE[step], *counts(steps == step)) for step in sorted(SCALE, reverse=True)]
+    yield table([("Opinion", "Same writer", "Different writers"), *given], (5, 1.5, 2.5))
+    yield from heading("By kind of sample")
+    kinds = [("Kind", "Same writer", "Different writers", "Cllr", "EER")]
+    for condition in sorted(set(validation.conditions) - {""}):
+        chosen = conditions == condition
+        part = ratios[chosen], same[chosen]
+        scores = (f"{cllr(*part):.3f}", f"{eer(*part):.2%}") if len(set(same[chosen])) == 2 else ("–", "–")
+        kinds.append((condition, *counts(chosen), *scores))
+    yield table(kinds, (2, 1.5, 2, 1, 1))
+
+
+def _plots(trials: Trials) -> Iterator[Flowable]:
+    ratios, same = trials.log10_lr, trials.same
+    steps, one, two = error_curve(ratios, same)
+    reach = int(np.abs(ratios).max()) + 1
+    stairs = np.append(steps, np.inf).repeat(2)[1:-1]
+    tippett = plot(
+        Axis("log10 LR", {tick: f"{tick}" for tick in range(-reach, reach + 1)}),
+        Axis("Pairs above this ratio", {tick / 5: f"{tick / 5:.0%}" for tick in range(6)}),
+        {"The same writer": (stairs, one.repeat(2)), "Different writers": (stairs, two.repeat(2))},
+        *PLOT_SIZE,
+    )
+    deviates = {float(ndtri(rate)): f"{100 * rate:g}" for rate in DET_TICKS}
+    diagonal = np.array([min(deviates), max(deviates)])
+    det = plot(
+        Axis("Different writers accepted, %", deviates),
+        Axis("The same writer rejected, %", deviates),
+        {"At each threshold": (ndtri(two), ndtri(1 - one)), "Equal errors": (diagonal, diagonal)},
+        *PLOT_SIZE,
+    )
+    priors = np.linspace(-3, 3, 61)
+    systems = {"The ratios as given": ratios, "Perfectly calibrated": pav(ratios, same), "Saying nothing": 0 * ratios}
+    entropies = {name: (priors, cross_entropy(values, same, priors)) for name, values in systems.items()}
+    top = max(entropy.max() for _, entropy in entropies.values())
+    ece = plot(
+        Axis("log10 prior odds", {tick: f"{tick}" for tick in range(-3, 4)}),
+        Axis("Bits", {tick: f"{tick:.2f}" for tick in np.linspace(0, top, 5)}),
+        entropies,
+        *PLOT_SIZE,
+    )
+    for (name, reading), drawing in zip(READINGS.items(), (tippett, det, ece), strict=True):
+        yield from heading(name, PLOT_SIZE[1] + 10 * mm)
+        yield table([[drawing, paragraph(reading)]], (6, 4), header=False, ruled=False)

@@ -1,0 +1,94 @@
+import hashlib
+import subprocess
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from appliance.reports.case import case_report
+from appliance.reports.content import CaseReport, Conclusion, Event, Sample
+from appliance.reports.text import REGULAR, getFont, visual
+from models.evidence.result import Exhibit, Note, Panel, Result, Row
+from models.runtime import model_version
+from scanner.files import encode
+from scanner.specimens import Specimen, draw
+
+NOON = datetime(2031, 3, 4, 12, tzinfo=UTC)
+
+
+def text_of(pdf):
+    printed = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True, check=True).stdout
+    return " ".join(printed.decode().split())
+
+
+def full_report():
+    pages = [draw(Specimen(1, sheet=sheet)) for sheet in range(2)]
+    exhibits = (Exhibit(np.dstack([pages[0].grey[180:300, 180:340]] * 3), 0, 0, (180, 180, 160, 120)),) * 3
+    rows = (Row("slant", 12.5, 14, 1.5, 0.31), Row("stroke width", 3, 4, 1, None, evidence=False))
+    notes = (Note("more_writing", "Ask for {lines} more lines.", {"lines": 2}),)
+    return CaseReport(
+        Result(2.3, (1.8, 2.7), {"macro": 0.4, "style": 1.9}, model_version(), "text", "latin-page", True, notes),
+        [Sample("letter.png", encode(pages[:1]))],
+        [Sample("card.png", encode(pages[1:]), "Witnessed, original")],
+        NOON,
+        reference="2031-17",
+        person="عبد الله بن محمد (الأب)",
+        chart=[Panel("macro", "", rows), Panel("lexemes", "th", rows, exhibits, exhibits)],
+        edits=["Questioned, page 1: cropped"],
+        history=[Event(NOON, "O'Neil", "Referred the case")],
+        conclusion=Conclusion("ليلى", "Probably one writer.", blind=True),
+    )
+
+
+@pytest.fixture(scope="module")
+def report():
+    return full_report()
+
+
+def test_the_report_holds_what_an_auditor_needs(report):
+    pdf = case_report(report)
+    text = text_of(pdf)
+    for expected in (
+        *report.result.propositions,
+        "Moderately strong support for the same writer",
+        "about 200 times as probable if proposition 1",
+        "+1.80 to +2.70",
+        "Ask for 2 more lines.",
+        hashlib.sha256(report.known[0].original).hexdigest(),
+        "Different writers given a green light",
+        "stroke width (not used as evidence)",
+        model_version(),
+        "2031-03-04 12:00:00+00:00 O'Neil Referred the case",
+        "before seeing the ratio",
+    ):
+        assert expected in text
+    assert text.count("SYNTHETIC SPECIMEN") == text.count("samehand 0") > 1
+    assert case_report(report) == pdf
+
+
+def test_an_old_result_is_not_given_the_rates_of_todays_model(report):
+    old = replace(report.result, model="0123456789ab", log10_lr=-1.0, synthetic=False)
+    text = text_of(case_report(replace(report, result=old, clock_trusted=False)))
+    assert "earlier model" in text and "green light" not in text and "SYNTHETIC" not in text
+    assert "10 times as probable if proposition 2" in text
+    assert "may be wrong" in text
+
+
+def test_what_users_type_stays_text_at_any_length(report):
+    name = "<img src='x'/> &amp; =1+1 <b>"
+    long = replace(report, person=name, notes=["word " * 4000, "x" * 900], history=[Event(NOON, "a", "step " * 3000)])
+    text = text_of(case_report(long))
+    assert name in text
+    assert (text.split().count("word"), text.split().count("step")) == (4000, 3000)
+
+
+def test_arabic_is_joined_and_runs_from_right_to_left():
+    assert visual("محمد") == "\ufeaa\ufee4\ufea4\ufee3"
+    assert visual("Case 12: سلام") == "Case 12: \ufee1\ufefc\ufeb3"
+    assert all(ord(letter) in getFont(REGULAR).face.charToGlyph for letter in visual("عبد الله"))
+    assert "U+" not in visual("عبد الله پروین")
+
+
+def test_nothing_in_a_name_is_hidden():
+    assert visual("李\u202eab") == "[U+674E]ab"
