@@ -66,6 +66,16 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Leaf:
+    """What the screens need to know of a page, in the pixels of `Page.grey`."""
+
+    width: int
+    height: int
+    found: Sequence[Box] = ()
+    """Where the signatures lie, or the writing."""
+
+
+@dataclass(frozen=True)
 class Analysed:
     """What is kept of an analysis."""
 
@@ -73,10 +83,10 @@ class Analysed:
     script: str
     synthetic: bool
     model: str
+    leaves: tuple[Leaf, ...]
     profile: bytes = field(repr=False)
     words: bytes | None = field(default=None, repr=False)
     """The index for word spotting."""
-    signatures: tuple[tuple[int, Box], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from scanner.errors import SamehandError
 
-MODULES = ("compare",)
+MODULES = ("compare", "reading", "scan", "people", "records", "access")
 INTERRUPTED = 130
 
 

@@ -49,26 +49,36 @@ def _print(result: "Result", light: str) -> None:
 
 
 def _compare(options: argparse.Namespace) -> None:
-    from models.analysis import profile_of
+    from models.analysis import analyse, profile_of
     from models.comparison import compare
-    from scanner.files import read_pages
 
     from appliance.answers import concerning, result_to_json
+    from appliance.disk import write_whole
     from appliance.settings import data_folder, load_settings
     from appliance.validation.site import current
     from appliance.workers import cores
     from models.evidence.opinion import light_of
     from models.runtime import use_threads
+    from scanner.errors import UsageError
+    from scanner.files import read_pages
 
     use_threads(cores())
     settings, site = load_settings(), current(data_folder())
     files = [options.questioned, *options.known]
-    profiles = []
+    if options.report and options.report.resolve() in [path.resolve() for path in files]:
+        raise UsageError("The output would overwrite a sample. Give it another name.")
+    profiles, analyses = [], []
     for path in files:
         with concerning(path):
-            profiles.append(profile_of(read_pages(path), options.kind))
+            if options.report:
+                analyses.append(analyse(read_pages(path), options.kind))
+            profiles.append(analyses[-1].profile if analyses else profile_of(read_pages(path), options.kind))
     result = compare(profiles[0], profiles[1:], options.sources, site)
     light = light_of(result.log10_lr, settings.counter.light_threshold)
+    if options.report:
+        from appliance.work.papers import report_of_files
+
+        write_whole(options.report, report_of_files(result, files, analyses, settings.counter.site, site is not None))
     if options.json:
         print_json(result_to_json(result) | {"light": light})
     else:

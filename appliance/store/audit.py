@@ -11,6 +11,7 @@ from appliance.store.database import StoreFault, Transaction, now
 
 ACTIONS = {
     "answer.given": "Answer given",
+    "answer.revised": "Answer worked out again",
     "answer.seen": "Machine's answer seen",
     "backup.made": "Backup made",
     "backup.restored": "Backup restored",
@@ -22,7 +23,9 @@ ACTIONS = {
     "case.noted": "Note added",
     "case.opened": "Case opened",
     "case.referred": "Case referred to an examiner",
+    "case.repeated": "Repeats an earlier case",
     "case.reported": "Report made",
+    "case.superseded": "Compared again as a new case",
     "case.viewed": "Case viewed",
     "cases.listed": "List of cases exported",
     "clock.set": "Clock set",

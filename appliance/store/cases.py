@@ -134,6 +134,17 @@ def search(
     return [heading(db, each) for each in db.column(select, *values, before or 1 << 62, *filters.values(), limit)]
 
 
+def newest_of_text(db: Transaction, limit: int, before: int | None = None) -> list[int]:
+    return db.column(
+        "SELECT id FROM cases WHERE kind = 'text' AND id < ? ORDER BY id DESC LIMIT ?", before or 1 << 62, limit
+    )
+
+
+def latest_result(db: Transaction, case_id: int) -> Result:
+    stored = db.value("SELECT result FROM answers WHERE case_id = ? ORDER BY id DESC LIMIT 1", case_id)
+    return result_from_json(json.loads(stored))
+
+
 def waiting(db: Transaction, limit: int = 100) -> int:
     return db.value("SELECT count(*) FROM (SELECT 1 FROM cases WHERE status = 'referred' LIMIT ?)", limit)
 
@@ -151,13 +162,13 @@ def _insert_vouched(db: Transaction, actor: str, action: str, table: str, case_i
     audit.record(db, actor, action, case_id, table=table, row=row, fingerprint=audit.fingerprint(db, table, row))
 
 
-def add_answer(db: Transaction, actor: str, case_id: int, answer: Answer) -> None:
+def add_answer(db: Transaction, actor: str, case_id: int, answer: Answer, action: str = "answer.given") -> None:
     sha256 = hashlib.sha256(answer.calibration).hexdigest() if answer.calibration else None
     if sha256:
         db.run("INSERT OR IGNORE INTO calibrations VALUES (?, ?)", sha256, answer.calibration)
     result, edits = json.dumps(result_to_json(answer.result)), json.dumps(list(map(edits_to_json, answer.edits)))
     columns = {"light": answer.light, "result": result, "edits": edits, "calibration": sha256}
-    _insert_vouched(db, actor, "answer.given", "answers", case_id, **columns)
+    _insert_vouched(db, actor, action, "answers", case_id, **columns)
 
 
 def add(
@@ -185,6 +196,13 @@ def set_status(db: Transaction, actor: str, case_id: int, status: Literal["finis
     if current != status:
         db.run("UPDATE cases SET status = ? WHERE id = ?", status, case_id)
         audit.record(db, actor, f"case.{status}", case_id)
+
+
+def supersede(db: Transaction, actor: str, case_id: int, successor: int) -> None:
+    """The earlier answer stays on record, so that trying until the light turns green shows."""
+    db.run("UPDATE cases SET status = 'finished' WHERE id = ? AND status = 'referred'", case_id)
+    audit.record(db, actor, "case.superseded", case_id, successor=successor)
+    audit.record(db, actor, "case.repeated", successor, predecessor=case_id)
 
 
 def link_person(db: Transaction, case_id: int, person_id: int) -> None:

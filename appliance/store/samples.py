@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from appliance.samples import Analysed, Edits, Original, Provenance, Sample, edits_from_json, edits_to_json
+from appliance.samples import Analysed, Edits, Leaf, Original, Provenance, Sample, edits_from_json, edits_to_json
 from appliance.store import audit
 from appliance.store.database import NotFound, Transaction, now
 from models.evidence.opinion import Kind
@@ -19,6 +19,7 @@ class StoredSample:
     script: str
     synthetic: bool
     model: str
+    leaves: tuple[Leaf, ...]
     edits: Edits
     provenance: Provenance
     created: str
@@ -37,6 +38,7 @@ def add(db: Transaction, actor: str, sample: Sample, person_id: int | None = Non
         script=analysed.script,
         synthetic=analysed.synthetic,
         model=analysed.model,
+        leaves=json.dumps(list(map(asdict, analysed.leaves))),
         edits=json.dumps(edits_to_json(sample.edits)),
         provenance=json.dumps(asdict(sample.provenance)),
         created=now(),
@@ -55,6 +57,7 @@ def get(db: Transaction, sample_id: int) -> StoredSample:
     parsed = {
         "enrolled": bool(row["enrolled"]),
         "synthetic": bool(row["synthetic"]),
+        "leaves": tuple(Leaf(**leaf) for leaf in json.loads(row["leaves"])),
         "edits": edits_from_json(json.loads(row["edits"])),
         "provenance": Provenance(**json.loads(row["provenance"])),
         "files": tuple(db.rows("SELECT name, sha256 FROM originals WHERE sample_id = ? ORDER BY id", sample_id)),
@@ -96,6 +99,10 @@ def describe(db: Transaction, actor: str, sample_id: int, provenance: Provenance
     person_id = get(db, sample_id).person_id
     db.run("UPDATE samples SET provenance = ? WHERE id = ?", json.dumps(asdict(provenance)), sample_id)
     audit.record(db, actor, "sample.described", case_id, person_id, sample=sample_id)
+
+
+def set_enrolled(db: Transaction, sample_id: int, person_id: int, in_use: bool) -> None:
+    db.run("UPDATE samples SET person_id = ?, enrolled = ? WHERE id = ?", person_id, in_use, sample_id)
 
 
 def drop_if_unused(db: Transaction, sample_id: int) -> None:

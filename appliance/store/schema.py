@@ -41,6 +41,7 @@ MIGRATIONS = [
         script TEXT NOT NULL,
         synthetic INTEGER NOT NULL,
         model TEXT NOT NULL,
+        leaves TEXT NOT NULL,
         edits TEXT NOT NULL,
         provenance TEXT NOT NULL,
         created TEXT NOT NULL,

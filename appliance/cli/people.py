@@ -1,0 +1,159 @@
+"""`enroll`, `import`, `identify` and `person`."""
+
+import argparse
+import sys
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from appliance.cli.options import Subparsers, add_jobs, add_json, add_kind, jobs_of, print_json
+from appliance.cli.session import actor, confirm, opened_office, opened_store
+
+if TYPE_CHECKING:
+    from appliance.samples import Provenance
+    from appliance.work.enrolment import Enrolment
+
+NOT_SAMPLES = {"thumbs.db", "desktop.ini"}
+
+
+def _add_provenance(parser: argparse.ArgumentParser) -> None:
+    add_kind(parser)
+    parser.add_argument("--date", type=date.fromisoformat, metavar="YYYY-MM-DD", help="when it was written")
+    parser.add_argument("--obtained", choices=("witnessed", "collected"), default="")
+    parser.add_argument("--medium", choices=("original", "copy"), default="")
+    parser.add_argument("--consent", action="store_true", help="the writer has agreed to be enrolled")
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("enroll", aliases=["enrol"], help="keep known samples of a person")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    parser.add_argument("--reference", default="", help="the site's own number for them, which tells namesakes apart")
+    _add_provenance(parser)
+    parser.set_defaults(run=_enroll)
+
+    parser = subparsers.add_parser("import", help="enrol everyone in a folder that has a subfolder for each person")
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    _add_provenance(parser)
+    add_jobs(parser)
+    parser.set_defaults(run=_import)
+
+    parser = subparsers.add_parser("identify", help="list the enrolled people who may have written a sample")
+    parser.add_argument("file", type=Path, metavar="FILE")
+    add_kind(parser)
+    add_json(parser)
+    parser.set_defaults(run=_identify)
+
+    actions = subparsers.add_parser("person", help="list or erase enrolled people").add_subparsers(required=True)
+    parser = actions.add_parser("list", help="list them, newest first")
+    parser.add_argument("query", nargs="?", default="", metavar="WORDS")
+    add_json(parser)
+    parser.set_defaults(run=_list)
+    parser = actions.add_parser("erase", help="erase a person, their samples and their cases")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--reference", default="")
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+    parser.set_defaults(run=_erase)
+
+
+def _provenance(options: argparse.Namespace) -> "Provenance":
+    from appliance.samples import Provenance
+
+    written_on = options.date.isoformat() if options.date else ""
+    return Provenance(written_on, options.obtained, options.medium, options.consent)
+
+
+def _warn(enrolment: "Enrolment") -> None:
+    for name in enrolment.unlike:
+        print(
+            f"samehand: {name} does not look like {enrolment.person.name}'s other samples. Check it.", file=sys.stderr
+        )
+
+
+def _enroll(options: argparse.Namespace) -> None:
+    from appliance.samples import Original
+    from appliance.work.enrolment import Name, enrol
+
+    with opened_office() as office:
+        fresh = [office.sample([Original.read(path)], options.kind, _provenance(options)) for path in options.files]
+        enrolment = enrol(office, actor(), Name(options.name, options.reference, may_exist=True), fresh)
+    person = enrolment.person
+    print(f"{person.name}: {enrolment.added} added; now {person.texts} of text and {person.signatures} of signatures.")
+    _warn(enrolment)
+
+
+def _import(options: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from appliance.answers import describe
+    from appliance.work import jobs
+    from appliance.work.enrolment import Name, enrol
+    from appliance.workers import Workers
+    from scanner.errors import SamehandError, UnusableInput
+
+    found = [(path.relative_to(options.folder).parts, path) for path in sorted(options.folder.glob("*/**/*"))]
+    files = [
+        (parts[0], path)
+        for parts, path in found
+        if path.is_file()
+        and path.name.lower() not in NOT_SAMPLES
+        and not any(part.startswith((".", "__MACOSX")) for part in parts)
+    ]
+    if not files:
+        raise UnusableInput("{path} has no subfolders with files. Give each person a subfolder.", path=options.folder)
+    added = refused = 0
+    with opened_office() as office, Workers(jobs_of(options)) as workers:
+        outcomes = workers.map(jobs.sample_of_file, ((path, options.kind, _provenance(options)) for _, path in files))
+        for (name, _), outcome in zip(tqdm(files, unit="file", disable=None), outcomes, strict=True):
+            if isinstance(outcome, SamehandError):
+                tqdm.write(f"samehand: {describe(outcome)}", sys.stderr)
+                refused += 1
+                continue
+            enrolment = enrol(office, actor(), Name(name, may_exist=True), [outcome])
+            added += enrolment.added
+            _warn(enrolment)
+    print(f"{added} samples added, {len(files) - added - refused} already there and {refused} refused.")
+    return UnusableInput.exit_code if refused else 0
+
+
+def _identify(options: argparse.Namespace) -> None:
+    from appliance.samples import Original
+    from appliance.work.enrolment import identify
+
+    with opened_office() as office:
+        shortlist = identify(office, actor(), office.sample([Original.read(options.file)], options.kind))
+    if options.json:
+        match = shortlist.match.name if shortlist.match else None
+        candidates = list(map(vars, shortlist.candidates))
+        print_json({"candidates": candidates, "match": match, "synthetic": shortlist.synthetic})
+        return
+    for rank, each in enumerate(shortlist.candidates, 1):
+        print(f"{rank:2}. log10 LR {each.log10_lr:+.2f}  {each.name}  {each.reference}".rstrip())
+    print(
+        f"{shortlist.match.name} stands clear of the rest." if shortlist.match else "Nobody stands clear of the rest."
+    )
+
+
+def _list(options: argparse.Namespace) -> None:
+    from appliance.store import people
+
+    with opened_store() as store, store.reading() as db:
+        found = people.search(db, options.query, limit=-1)
+    if options.json:
+        print_json({"people": list(map(vars, found))})
+        return
+    for each in found:
+        print(f"{each.name}\t{each.reference}\t{each.texts} text\t{each.signatures} signature")
+
+
+def _erase(options: argparse.Namespace) -> None:
+    from appliance.store import erasure, people
+    from appliance.store.database import NotFound
+
+    with opened_store() as store:
+        with store.reading() as db:
+            if not (person_id := people.find(db, options.name, options.reference)):
+                raise NotFound("There is no such person. They may have been erased.")
+        confirm(options, f"Erase {options.name}, with all their samples and cases, for good?")
+        erasure.erase_person(store, actor(), person_id)
+    print("Erased. Backups and exports made earlier still hold their data.")

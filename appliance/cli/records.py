@@ -1,0 +1,156 @@
+"""`case`, `verify`, `audit`, `backup` and `restore`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from appliance.cli.access import new_guard, show_recovery_code
+from appliance.cli.options import Subparsers, add_json, positive, print_json
+from appliance.cli.session import actor, ask_secret, confirm, opened_office, opened_store
+
+
+def register(subparsers: Subparsers) -> None:
+    actions = subparsers.add_parser("case", help="list, report, export or erase cases").add_subparsers(required=True)
+    parser = actions.add_parser("list", help="print them as CSV, newest first")
+    parser.add_argument("query", nargs="?", default="", metavar="WORDS")
+    parser.set_defaults(run=_list)
+    for name, output, about in (("report", "FILE.pdf", "write its report"), ("export", "FILE.zip", "write it, signed")):
+        parser = actions.add_parser(name, help=about)
+        parser.add_argument("case", type=positive, metavar="CASE")
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar=output)
+        parser.set_defaults(run=_write, paper=name)
+    parser = actions.add_parser("erase", help="erase one")
+    parser.add_argument("case", type=positive, metavar="CASE")
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+    parser.set_defaults(run=_erase)
+    actions.add_parser("expire", help="erase what is past the retention periods").set_defaults(run=_expire)
+
+    parser = subparsers.add_parser("verify", help="check an exported case's signature and files")
+    parser.add_argument("file", type=Path, metavar="FILE.zip")
+    parser.add_argument("--device", metavar="FINGERPRINT", help="the device that must have signed it")
+    parser.add_argument("--recompute", action="store_true", help="also work the answer out again")
+    add_json(parser)
+    parser.set_defaults(run=_verify)
+
+    actions = subparsers.add_parser("audit", help="verify or print the audit log").add_subparsers(required=True)
+    parser = actions.add_parser("verify", help="check the hash chain and everything stored")
+    parser.add_argument("--head", metavar="HASH", help="a head noted earlier, which the chain must still hold")
+    parser.set_defaults(run=_audit_verify)
+    actions.add_parser("list", help="print it as CSV, newest first").set_defaults(run=_audit_list)
+
+    parser = subparsers.add_parser("backup", help="write an encrypted copy of the store and the settings")
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.set_defaults(run=_backup)
+
+    parser = subparsers.add_parser("restore", help="bring a backup back")
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--replace", action="store_true", help="in place of the store that is there")
+    parser.add_argument("--recovery-code", action="store_true", help="the key is lost: ask for the recovery code")
+    parser.add_argument("--passphrase", action="store_true", help="with --recovery-code: guard it with a passphrase")
+    parser.set_defaults(run=_restore)
+
+
+def _list(options: argparse.Namespace) -> None:
+    from appliance.work.papers import case_rows, csv_lines
+
+    with opened_store() as store:
+        sys.stdout.writelines(csv_lines(case_rows(store, actor(), options.query)))
+
+
+def _write(options: argparse.Namespace) -> None:
+    from appliance.disk import replacing
+    from appliance.work.export import export
+    from appliance.work.papers import report
+
+    with opened_office() as office, replacing(options.output) as draft:
+        if options.paper == "report":
+            draft.write_bytes(report(office, actor(), options.case))
+        else:
+            draft.write_bytes(export(office.store, actor(), options.case))
+
+
+def _erase(options: argparse.Namespace) -> None:
+    from appliance.store.erasure import erase_case
+
+    with opened_store() as store:
+        confirm(options, f"Erase case {options.case} for good?")
+        erase_case(store, actor(), options.case)
+
+
+def _expire(options: argparse.Namespace) -> None:
+    from appliance.settings import load_settings
+    from appliance.store.erasure import expire
+    from appliance.system.clock import is_trusted
+    from scanner.errors import SamehandError
+
+    with opened_store() as store:
+        if not is_trusted(store.data):
+            raise SamehandError("The clock may be wrong, so nothing was erased. Set the clock first.")
+        print(f"{expire(store, load_settings().retention)} records erased.")
+
+
+def _verify(options: argparse.Namespace) -> None:
+    from appliance.work.export import recompute, verify
+
+    verified = verify(options.file, options.device)
+    case, answer = verified.case, verified.case["answer"]
+    again = recompute(verified) if options.recompute else None
+    if options.json:
+        print_json({"device": verified.device, "case": case["id"], "log10_lr": answer["log10_lr"], "recomputed": again})
+        return
+    print(f"Case {case['id']} is as device {verified.device} signed it.")
+    print(f"{answer['opinion']['text']}: log10 LR {answer['log10_lr']:+.2f}, model {answer['model']}.")
+    if again is not None:
+        print(f"Recomputed from the originals: log10 LR {again:+.2f}.")
+    if not options.device:
+        print("Anyone can make a key: check that fingerprint against the device's status page, or give --device.")
+
+
+def _audit_verify(options: argparse.Namespace) -> None:
+    from appliance.settings import data_folder
+    from appliance.store import audit, vault
+    from scanner.errors import UsageError
+
+    if not vault.exists(data_folder()):
+        raise UsageError("There is no store in {data}. Check SAMEHAND_DATA.", data=data_folder())
+    with opened_store() as store, store.reading() as db:
+        count, head = audit.verify(db, options.head)
+        originals = audit.verify_content(db)
+    print(f"The audit log is whole: {count} entries, and {originals} originals match their hashes.\nHead: {head}")
+
+
+def _audit_list(options: argparse.Namespace) -> None:
+    from appliance.work.papers import audit_rows, csv_lines
+
+    with opened_store() as store:
+        sys.stdout.writelines(csv_lines(audit_rows(store)))
+
+
+def _backup(options: argparse.Namespace) -> None:
+    from appliance.settings import data_folder
+    from appliance.store import backup, vault
+    from scanner.errors import UsageError
+
+    if not vault.exists(data_folder()):
+        raise UsageError("There is no store in {data}. Check SAMEHAND_DATA.", data=data_folder())
+    with opened_store() as store:
+        show_recovery_code(vault.first_recovery_code(store, actor()))
+        backup.back_up(store, actor(), options.file)
+    print(f"Backed up to {options.file}. It opens with this store's key, or with its recovery code.")
+
+
+def _restore(options: argparse.Namespace) -> None:
+    from appliance.settings import data_folder
+    from appliance.store import backup, keys, vault
+
+    wrapped, guard = backup.keys_of(options.file), None
+    if options.recovery_code:
+        secrets = [keys.recovery_code(ask_secret("Recovery code"))]
+        wrapped.unlock(secrets[0])
+        guard = new_guard(options.passphrase)
+    elif "passphrase" in wrapped.slots:
+        secrets = [keys.passphrase(ask_secret("Passphrase"))]
+    else:
+        secrets = list(vault.keys_at_hand())
+    backup.restore(options.file, data_folder(), actor(), secrets, guard, options.replace)
+    print(f"Restored into {data_folder()}.")

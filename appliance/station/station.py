@@ -1,0 +1,207 @@
+"""Starting the appliance's parts, watching over them, and stopping them."""
+
+import fcntl
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from appliance.disk import write_whole
+from appliance.hardware import pins_of, scanner_of
+from appliance.samples import Original
+from appliance.settings import SETTINGS_FILE, load_settings, parse_settings
+from appliance.station.counter import Counter
+from appliance.store import audit, erasure, vault
+from appliance.store.database import Store, hold
+from appliance.store.keys import Locked
+from appliance.system import clock, power, selftest
+from appliance.work.office import Office
+from appliance.workers import Gate, Workers, cores
+from firmware.panel import Panel
+from scanner.devices import Progress, Scanner, ignore
+from scanner.devices.faults import Busy
+from scanner.errors import SamehandError, ScannerFault
+
+log = logging.getLogger(__name__)
+
+KEY_SECONDS = 2
+"""How often a locked appliance looks for its USB key."""
+SCANNER_SECONDS = 30
+"""How often one without a scanner looks for one."""
+RETENTION_SECONDS = 3600
+SCANNER_WAIT_SECONDS = 20
+SELF_TEST_SECONDS = 120
+
+
+class Unhealthy(SamehandError):
+    """The self-test failed, or has not ended."""
+
+
+class Station:
+    def __init__(self, data: Path) -> None:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.data = data
+        self.settings = load_settings(data)
+        pins = pins_of(self.settings)
+        self._serving = hold(data, "serve", fcntl.LOCK_EX | fcntl.LOCK_NB)
+        count = self.settings.server.workers
+        self.workers = Workers(count, max(cores() // count, 1))
+        self.counter_worker = Workers(1, cores())
+        self.gate = Gate(self.settings.server.queue)
+        self.scanner_name: str | None = None
+        self.scanner_sought = False
+        self.failure: SamehandError | None = None
+        """Of the self-test."""
+        self.lock_reason: SamehandError | None = None
+        self._office: Office | None = None
+        self._tested = threading.Event()
+        self._stopped = threading.Event()
+        self._scanning = threading.Lock()
+        self._opening = threading.Lock()
+        self.counter = Counter(self)
+        self.panel = Panel(pins, self._press_scan, self.counter.clear, self.counter.press_mode, self._press_shutdown)
+
+    def start(self) -> None:
+        self.counter.announce()
+        self._look_for_key()
+        for chore in (self._self_test, self._keep_house, self._seek_scanner):
+            threading.Thread(target=chore, daemon=True).start()
+
+    def close(self) -> None:
+        self._stopped.set()
+        self.counter.clear()
+        self.panel.close()
+        self.workers.close()
+        self.counter_worker.close()
+        if self._office:
+            self._office.store.close()
+        self._serving.close()
+
+    @property
+    def starting(self) -> bool:
+        return not self._tested.is_set()
+
+    @property
+    def unlocked(self) -> bool:
+        return self._office is not None
+
+    @property
+    def working(self) -> bool:
+        return self.unlocked and not self.failure
+
+    @property
+    def office(self) -> Office:
+        if self._office is None:
+            raise Locked("The store is locked. Plug in its USB key, or give the passphrase or the recovery code.")
+        return self._office
+
+    def adopt(self, store: Store) -> None:
+        with self._opening:
+            if self._office:
+                store.close()
+                return
+            self._office = Office(store, self.settings, self.workers, self.check_health)
+        self.counter.announce()
+
+    def _look_for_key(self) -> None:
+        try:
+            self.adopt(vault.open_unattended(self.data))
+        except SamehandError as error:
+            self.lock_reason = error
+
+    def _self_test(self) -> None:
+        """It also leaves the models loaded in the counter's worker."""
+        try:
+            self.counter_worker.call(selftest.self_test)
+        except SamehandError as error:
+            self.failure = error
+        except Exception as error:
+            self.failure = SamehandError("The models cannot be run ({why}). Install samehand again.", why=repr(error))
+        if self.failure and not self._stopped.is_set():
+            log.error("No opinions will be given. %s", self.failure)
+        self._tested.set()
+        self.counter.announce()
+
+    def check_health(self) -> None:
+        if not self._tested.wait(SELF_TEST_SECONDS) or self.failure:
+            raise Unhealthy("The self-test has not passed, so no opinion is given. Tell the administrator.")
+
+    def alive(self) -> bool:
+        """For the watchdog: it never returns if the counter or the store is stuck."""
+        with self.counter.steady():
+            pass
+        if self._office:
+            with suppress(SamehandError), self._office.store.reading():
+                pass
+        return True
+
+    def _keep_house(self) -> None:
+        while not self.unlocked:
+            if self._stopped.wait(KEY_SECONDS):
+                return
+            with suppress(OSError):  # A stick may be pulled out while it is read.
+                self._look_for_key()
+        while True:
+            try:
+                # A clock that is years ahead would erase everything.
+                if clock.is_trusted(self.data) and erasure.expire(self.office.store, self.settings.retention):
+                    self.counter.forget_erased()
+                self.office.renew_everyone()
+            except Exception as error:
+                if not self._stopped.is_set():
+                    log.error("Housekeeping failed and will be tried again: %r", error)
+            if self._stopped.wait(RETENTION_SECONDS):
+                return
+
+    @property
+    def scanner(self) -> Scanner:
+        return scanner_of(self.settings)
+
+    def _seek_scanner(self) -> None:
+        while not self.scanner_name:
+            with suppress(ScannerFault), self._scanning:
+                if self.settings.scanner.device != "none":
+                    self.scanner_name = self.scanner.find()
+            if self.scanner_name or not self.scanner_sought:
+                self.scanner_sought = True
+                self.counter.announce()
+            if self._stopped.wait(SCANNER_SECONDS):
+                return
+
+    def scan(
+        self, scanner: Scanner, progress: Progress = ignore, cancel: threading.Event | None = None, before: int = 0
+    ) -> Iterator[Original]:
+        """One job at a time. Its pages are numbered on from `before`."""
+        if not self._scanning.acquire(timeout=SCANNER_WAIT_SECONDS):
+            raise Busy("The scanner is busy. Wait until it has finished, then scan again.")
+        try:
+            for number, sheet in enumerate(scanner.scan(progress, cancel), before + 1):
+                yield Original(f"scan-{time.strftime('%Y%m%d-%H%M%S')}-{number}.png", sheet.original)
+        finally:
+            self._scanning.release()
+
+    def change_settings(self, actor: str, text: str) -> None:
+        """The pins and the server's own settings take effect at the next start."""
+        settings = parse_settings(text)
+        pins_of(settings)
+        with self.office.store.writing() as db:
+            audit.record(db, actor, "settings.changed", settings=text)
+        write_whole(self.data / SETTINGS_FILE, text.encode())
+        self.settings = self.office.settings = settings
+
+    def shut_down(self, actor: str) -> None:
+        self.counter.clear()
+        with suppress(SamehandError), self.office.store.writing() as db:
+            audit.record(db, actor, "system.shutdown")
+        power.shut_down()
+
+    def _press_scan(self) -> None:
+        self.counter.press_scan(self.scanner)
+
+    def _press_shutdown(self) -> None:
+        try:
+            self.shut_down("panel:buttons")
+        except SamehandError as error:
+            log.error("%s", error)

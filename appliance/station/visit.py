@@ -1,0 +1,77 @@
+"""One customer at the counter. It lives in memory only, until there is an answer to keep."""
+
+import secrets
+import threading
+from dataclasses import dataclass, field
+from typing import Literal
+
+from appliance.samples import Analysed, Edits, Leaf, Original, Sample
+from appliance.store.cases import Case
+from appliance.store.people import Person
+from models.evidence.opinion import Kind
+from models.evidence.result import Note
+from scanner.errors import SamehandError
+
+Side = Literal["known", "questioned"]
+Activity = Literal["scanning", "analysing", "comparing"]
+
+
+@dataclass
+class Part:
+    """A file or a scan job. It keeps its pages when it is refused, so that a box or another mode can save it."""
+
+    originals: list[Original] = field(default_factory=list)
+    edits: Edits = field(default_factory=dict)
+    analysed: Analysed | None = None
+    problem: SamehandError | None = None
+    leaves: tuple[Leaf, ...] = ()
+    """Empty if the files cannot be decoded."""
+
+    @property
+    def sample(self) -> Sample:
+        assert self.analysed
+        return Sample(tuple(self.originals), self.analysed, self.edits)
+
+
+@dataclass
+class Visit:
+    kind: Kind = "text"
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    clerk: str | None = None
+    """None while only the buttons have been used."""
+    person: Person | None = None
+    parts: dict[Side, list[Part]] = field(default_factory=lambda: {"known": [], "questioned": []})
+    """Each known part is a sample of its own. There is at most one questioned part."""
+    activity: Activity | None = None
+    side: Side | None = None
+    """Where the activity is, or where a scanner fault interrupted it."""
+    progress: tuple[int, float] = (0, 0.0)
+    problem: SamehandError | None = None
+    doubt: Note | None = None
+    """Why the operator must first say which writing is meant."""
+    confirmed: bool = False
+    case: Case | None = None
+    """The answer for the samples as they are now."""
+    last_case_id: int | None = None
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def empty(self) -> bool:
+        return not (self.person or self.activity or self.problem or any(self.parts.values()))
+
+    def ready(self, side: Side) -> bool:
+        parts = self.parts[side]
+        return bool(parts or (side == "known" and self.person)) and all(part.analysed for part in parts)
+
+    @property
+    def complete(self) -> bool:
+        return self.ready("known") and self.ready("questioned")
+
+    @property
+    def troubled(self) -> bool:
+        return bool(self.problem or self.doubt or any(part.problem for parts in self.parts.values() for part in parts))
+
+    @property
+    def next_side(self) -> Side:
+        """Where the scan button's sheet goes."""
+        return self.side or ("questioned" if self.ready("known") else "known")

@@ -1,0 +1,1 @@
+"""The operations that the command line, the kiosk, the desk, the API and the buttons share."""

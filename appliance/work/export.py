@@ -1,0 +1,163 @@
+"""A case as a ZIP file that the device signs, and that anyone can verify and recompute."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from models.analysis import profile_of
+from models.comparison import compare
+
+from appliance.answers import result_to_json
+from appliance.samples import Original, edits_from_json, edits_to_json, pages_of
+from appliance.store import samples
+from appliance.store.cases import Answer, Case
+from appliance.store.database import Store, now
+from appliance.work.papers import disclose
+from models.evidence.result import SOURCES
+from models.runtime import model_version
+from scanner.errors import SamehandError, UnusableInput
+from scanner.files import MAX_BYTES
+
+FORMAT = 1
+MANIFEST, SIGNATURE, PUBLIC_KEY = "case.json", "case.sig", "device.pem"
+MAX_MANIFEST_BYTES = 20_000_000
+TOLERANCE = 0.05
+"""In log10 LR: how far the processors of a Pi and a PC may differ."""
+
+
+def _device_key(store: Store) -> Ed25519PrivateKey:
+    with store.reading() as db:
+        return Ed25519PrivateKey.from_private_bytes(db.derived_key("export signatures"))
+
+
+def _fingerprint(key: Ed25519PublicKey) -> str:
+    return hashlib.sha256(key.public_bytes_raw()).hexdigest()[:32]
+
+
+def device_fingerprint(store: Store) -> str:
+    return _fingerprint(_device_key(store).public_key())
+
+
+def answer_to_json(answer: Answer) -> dict[str, Any]:
+    return result_to_json(answer.result) | {
+        "light": answer.light,
+        "created": answer.created,
+        "actor": answer.actor,
+        "edits": list(map(edits_to_json, answer.edits)),
+        "calibration": hashlib.sha256(answer.calibration).hexdigest() if answer.calibration else None,
+    }
+
+
+def case_to_json(case: Case) -> dict[str, Any]:
+    plain = ("id", "created", "actor", "kind", "reference", "status", "person_id", "person", "light")
+    return {name: getattr(case, name) for name in plain} | {
+        "samples": [
+            {"role": "known" if position else "questioned", "files": each.files, "provenance": asdict(each.provenance)}
+            for position, each in enumerate(case.samples)
+        ],
+        "answer": answer_to_json(case.answer),
+        "earlier_answers": list(map(answer_to_json, case.answers[:-1])),
+        "notes": list(map(asdict, case.notes)),
+        "conclusions": list(map(asdict, case.conclusions)),
+    }
+
+
+def export(store: Store, actor: str, case_id: int) -> bytes:
+    case = disclose(store, actor, case_id, "case.exported")
+    with store.reading() as db:
+        contents = [each.content for sample in case.samples for each in samples.originals(db, sample.id)]
+    contents += [answer.calibration for answer in case.answers if answer.calibration]
+    described = {"format": FORMAT, "exported": now(), **case_to_json(case), "history": list(map(asdict, case.history))}
+    manifest = json.dumps(described, indent=1, ensure_ascii=False).encode()
+    key = _device_key(store)
+    pem = key.public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+    # Files are named by their hashes, so no name that a user chose becomes a path.
+    members = {MANIFEST: manifest, SIGNATURE: key.sign(manifest), PUBLIC_KEY: pem}
+    members |= {f"files/{hashlib.sha256(content).hexdigest()}": content for content in contents}
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Verified:
+    case: dict[str, Any]
+    device: str
+    """The fingerprint of the key that signed it."""
+    files: dict[str, bytes]
+    """By SHA-256."""
+
+
+def _member(archive: zipfile.ZipFile, name: str, limit: int = MAX_MANIFEST_BYTES) -> bytes:
+    with archive.open(name) as member:
+        return member.read(limit)
+
+
+def _verified(archive: zipfile.ZipFile) -> Verified:
+    manifest = _member(archive, MANIFEST)
+    key = serialization.load_pem_public_key(_member(archive, PUBLIC_KEY))
+    if not isinstance(key, Ed25519PublicKey):
+        raise InvalidSignature
+    key.verify(_member(archive, SIGNATURE), manifest)
+    case = json.loads(manifest)
+    if case["format"] != FORMAT:
+        raise UnusableInput("These data were written by a later samehand. Update the software.")
+    hashes = {file["sha256"] for sample in case["samples"] for file in sample["files"]}
+    hashes |= {answer["calibration"] for answer in (case["answer"], *case["earlier_answers"])} - {None}
+    files = {sha256: _member(archive, f"files/{sha256}", MAX_BYTES) for sha256 in hashes}
+    altered = any(hashlib.sha256(content).hexdigest() != sha256 for sha256, content in files.items())
+    if altered or len(archive.namelist()) != len(files) + 3:
+        raise InvalidSignature
+    return Verified(case, _fingerprint(key), files)
+
+
+def verify(path: Path, device: str | None = None) -> Verified:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            verified = _verified(archive)
+    except InvalidSignature:
+        raise UnusableInput("The export was altered after it was signed. Ask for it again.") from None
+    except (OSError, zipfile.BadZipFile, zlib.error, UnsupportedAlgorithm, LookupError, TypeError, ValueError):
+        raise UnusableInput(
+            "{path} is not a whole samehand export. Check the name, or copy it again.", path=path
+        ) from None
+    if device is not None and verified.device != device.strip().lower():
+        raise UnusableInput(
+            "Another device, {device}, signed the export. Ask where it came from.", device=verified.device
+        )
+    return verified
+
+
+def recompute(verified: Verified) -> float:
+    """The last answer again, from the originals, the edits and the calibration in the export."""
+    from models.evidence.site import SiteCalibration
+
+    case, answer = verified.case, verified.case["answer"]
+    if answer["model"] != model_version():
+        raise SamehandError(
+            "The answer came from model {theirs} and this is {ours}. Install that release to recompute it.",
+            theirs=answer["model"],
+            ours=model_version(),
+        )
+    profiles = []
+    for sample, edits in zip(case["samples"], answer["edits"], strict=True):
+        originals = (Original(file["name"], verified.files[file["sha256"]]) for file in sample["files"])
+        profiles.append(profile_of(pages_of(originals), case["kind"], edits_from_json(edits)))
+    site = SiteCalibration.from_bytes(verified.files[answer["calibration"]]) if answer["calibration"] else None
+    log10_lr = float(compare(profiles[0], profiles[1:], SOURCES, site).log10_lr)
+    if abs(log10_lr - answer["log10_lr"]) > TOLERANCE:
+        raise SamehandError(
+            "The export says log10 LR {given}, but its files give {found}. Do not rely on it.",
+            given=round(answer["log10_lr"], 2),
+            found=round(log10_lr, 2),
+        )
+    return log10_lr

@@ -1,0 +1,117 @@
+"""All that decodes a user's file. The server runs these in worker processes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import cv2
+from models.analysis import Analysis, analyse
+
+from appliance.answers import concerning
+from appliance.samples import Analysed, Edits, Leaf, Original, Provenance, Sample, pages_of
+from models.cleaning.ink import move_box
+from models.evidence.opinion import Kind
+from models.evidence.result import Panel
+from models.reading import spotting
+from scanner.errors import UnusableInput
+from scanner.page import Box, Page, Raster
+
+PICTURE_PIXELS = 1800
+"""The longer side of a page on the screen: enough to zoom in on a stroke."""
+
+Source = tuple[Sequence[Original], Edits]
+
+
+def analysed(originals: Iterable[Original], kind: Kind, edits: Edits) -> Analysed:
+    sizes = []
+
+    def pages() -> Iterator[Page]:
+        for page in pages_of(originals):
+            sizes.append(page.grey.shape[::-1])
+            yield page
+
+    analysis = analyse(pages(), kind, edits)
+    profile = analysis.profile
+    found = analysis.signatures or [
+        (each.number, move_box((0, 0, each.ink.cover.shape[1], each.ink.cover.shape[0]), each.ink.to_page))
+        for each in analysis.pages
+    ]
+    leaves = tuple(
+        Leaf(width, height, [_plain(box) for page, box in found if page == number])
+        for number, (width, height) in enumerate(sizes)
+    )
+    words = spotting.WordIndex.of(analysis.pages).to_bytes() if kind == "text" else None
+    return Analysed(kind, profile.script, bool(profile.synthetic), profile.model, leaves, profile.to_bytes(), words)
+
+
+def sample_of_file(path: Path, kind: Kind, provenance: Provenance) -> Sample:
+    with concerning(path):
+        originals = (Original.read(path),)
+        return Sample(originals, analysed(originals, kind, {}), {}, provenance)
+
+
+def _plain(box: Box) -> Box:
+    x, y, width, height = map(int, box)
+    return x, y, width, height
+
+
+def leaves_of(originals: Sequence[Original]) -> tuple[Leaf, ...]:
+    return tuple(Leaf(page.grey.shape[1], page.grey.shape[0]) for page in pages_of(originals))
+
+
+def _page(originals: Sequence[Original], number: int) -> Page:
+    if page := next(islice(pages_of(originals), number, None), None):
+        return page
+    raise UnusableInput("The sample has no such page. Choose another.")
+
+
+def png(picture: Raster) -> bytes:
+    """Of a grey or RGB picture."""
+    return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
+
+
+def picture(originals: Sequence[Original], number: int, around: Sequence[Box] = ()) -> bytes:
+    """A JPEG of a page, or of the part of it that holds the boxes."""
+    grey = _page(originals, number).grey
+    if around:
+        left, top = (min(box[axis] for box in around) for axis in (0, 1))
+        right, bottom = (max(box[axis] + box[axis + 2] for box in around) for axis in (0, 1))
+        margin = max(right - left, bottom - top) // 40 + 4
+        part = grey[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
+        grey = part if part.size else grey
+    if (shrink := max(grey.shape) / PICTURE_PIXELS) > 1:
+        size = [max(round(side / shrink), 1) for side in grey.shape[::-1]]
+        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
+    return cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+
+
+def transcript(source: Source, number: int) -> str:
+    originals, edits = source
+    page_edits = {0: edits[number]} if number in edits else {}
+    return analyse([_page(originals, number)], "text", page_edits).pages[0].layout.text
+
+
+@dataclass(frozen=True)
+class Explanation:
+    chart: Sequence[Panel] = ()
+    overlay: Raster | None = None
+
+
+def explain(analyses: Sequence[Analysis]) -> Explanation:
+    """The comparison chart of text, or the overlay of signatures. The questioned sample comes first."""
+    if analyses[0].profile.kind == "signature":
+        from models.signatures.overlay import overlay
+
+        return Explanation(overlay=overlay(analyses[0], analyses[1:]))
+    from models.chart import chart
+
+    return Explanation(chart=chart(analyses[0], analyses[1:]))
+
+
+def explanation(sources: Sequence[Source], kind: Kind) -> Explanation:
+    return explain([analyse(pages_of(originals), kind, edits) for originals, edits in sources])
+
+
+def example_query(original: Original) -> spotting.Query:
+    return spotting.query_of_image(_page([original], 0))

@@ -1,0 +1,154 @@
+"""A stored case as a PDF report, and lists as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from models.analysis import Analysis
+
+from appliance.batch.table import as_text
+from appliance.reports import content
+from appliance.samples import Edits, Original
+from appliance.settings import data_folder
+from appliance.store import audit, cases
+from appliance.store.cases import Case
+from appliance.store.database import Store
+from appliance.system.clock import is_trusted
+from appliance.work import casework, jobs
+from appliance.work.office import Office
+from models.evidence.opinion import SCALE
+from models.evidence.result import Result
+from models.runtime import model_version
+
+
+def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
+    for position, pages in enumerate(edits):
+        for page, each in sorted(pages.items()):
+            done = [
+                each.crop and f"cropped to {list(each.crop)}",
+                each.masks and f"masked at {', '.join(str(list(box)) for box in each.masks)}",
+                each.transcript and "transcript given",
+                each.lexicon and f"lexicon of {len(each.lexicon)} words given",
+                each.rejected and f"cuts rejected at {', '.join(str(list(box)) for box in each.rejected)}",
+            ]
+            sample = f"Known sample {position}" if position else "Questioned sample"
+            yield f"{sample}, page {page + 1}: {'; '.join(str(text) for text in done if text)}."
+
+
+def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event:
+    what = entry.text
+    if entry.action in ("answer.given", "answer.revised"):
+        what += f": log10 LR {next(answers).result.log10_lr:+.2f}"
+    return content.Event(datetime.fromisoformat(entry.created), entry.actor, what)
+
+
+def _render(report: content.CaseReport, sources: Sequence[jobs.Source]) -> bytes:
+    from appliance.reports.case import case_report
+
+    if report.result.model == model_version():
+        explained = jobs.explanation(sources, report.result.kind)
+        report = replace(report, chart=explained.chart, overlay=explained.overlay)
+    return case_report(report)
+
+
+def report_of_files(
+    result: Result, files: Sequence[Path], analyses: Sequence[Analysis], site: str, site_calibrated: bool
+) -> bytes:
+    """For a comparison that is not stored. The questioned file comes first."""
+    from appliance.reports.case import case_report
+
+    questioned, *known = (content.Sample(each.name, each.content) for each in map(Original.read, files))
+    explained = jobs.explain(analyses)
+    issued = datetime.now(UTC)
+    contents = content.CaseReport(
+        result=result,
+        questioned=[questioned],
+        known=known,
+        issued=issued,
+        site=site,
+        chart=[panel for panel in explained.chart if panel.source in result.sources],
+        overlay=explained.overlay,
+        site_calibrated=site_calibrated,
+        clock_trusted=is_trusted(data_folder()),
+    )
+    return case_report(contents)
+
+
+def disclose(store: Store, actor: str, case_id: int, action: str) -> Case:
+    """Record that a case, and with it the machine's answer, has been handed out."""
+    with store.writing() as db:
+        cases.mark_seen(db, actor, case_id)
+        audit.record(db, actor, action, case_id)
+        return cases.get(db, case_id)
+
+
+def report(office: Office, actor: str, case_id: int) -> bytes:
+    case = disclose(office.store, actor, case_id, "case.reported")
+    sources = casework.sources(office, case)
+    exhibits = []
+    for sample, (originals, _) in zip(case.samples, sources, strict=True):
+        provenance = ", ".join(filter(None, [sample.provenance.written_on, *sample.provenance.labels]))
+        exhibits.append([content.Sample(each.name, each.content, provenance) for each in originals])
+    answers = iter(case.answers)
+    last = case.conclusions[-1] if case.conclusions else None
+    conclusion = last and content.Conclusion(last.actor, f"{SCALE[last.step or 0]}. {last.text}".strip(), last.blind)
+    contents = content.CaseReport(
+        result=case.answer.result,
+        questioned=exhibits[0],
+        known=[each for sample in exhibits[1:] for each in sample],
+        issued=datetime.now(UTC),
+        reference=f"{case.id} ({case.reference})" if case.reference else str(case.id),
+        person=case.person or "",
+        site=office.settings.counter.site,
+        edits=list(_edits_in_words(case.answer.edits)),
+        history=[_event(entry, answers) for entry in case.history if entry.action != "case.viewed"],
+        notes=[f"{note.actor}: {note.text}" for note in case.notes],
+        conclusion=conclusion,
+        site_calibrated=case.answer.calibration is not None,
+        clock_trusted=is_trusted(office.store.data),
+    )
+    return office.workers.call(_render, contents, sources)
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """For a spreadsheet, which needs the byte order mark to read Arabic names."""
+    yield "\ufeff"
+    for row in rows:
+        line = io.StringIO()
+        csv.writer(line).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
+        yield line.getvalue()
+
+
+def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> Iterator[tuple]:
+    """The machine's answer is left out for cases that wait for an examiner, as it is in the queue."""
+    with store.writing() as db:
+        audit.record(db, actor, "cases.listed")
+    yield "case", "created", "reference", "person", "clerk", "kind", "status", "light", "log10_lr", "model"
+    before = None
+    while True:
+        with store.reading() as db:
+            found = [
+                (each, cases.latest_result(db, each.id)) for each in cases.search(db, query, status, None, 200, before)
+            ]
+        if not found:
+            return
+        for case, result in found:
+            answer = ("", "", "") if case.status == "referred" else (case.light, result.log10_lr, result.model)
+            yield case.id, case.created, case.reference, case.person, case.actor, case.kind, case.status, *answer
+            before = case.id
+
+
+def audit_rows(store: Store) -> Iterator[tuple]:
+    """Newest first."""
+    yield "entry", "created", "actor", "action", "case", "person", "detail", "hash"
+    before = None
+    while True:
+        with store.reading() as db:
+            entries = audit.latest(db, 1000, before)
+        if not entries:
+            return
+        yield from (tuple(vars(entry).values()) for entry in entries)
+        before = entries[-1].id
