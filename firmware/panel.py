@@ -5,7 +5,7 @@ import threading
 import warnings
 from contextlib import ExitStack
 
-from gpiozero import LED, BadPinFactory, Buzzer, PinFactoryFallback
+from gpiozero import LED, BadPinFactory, Buzzer, Device, PinFactoryFallback
 
 from firmware.buttons import Action, TapOrHold
 from firmware.pins import Pins
@@ -18,6 +18,16 @@ DEFAULT_PINS = Pins()
 
 def nothing() -> None:
     """For a button that has no use."""
+
+
+def has_gpio() -> bool:
+    """Claims no pin, so it can be asked while the appliance is running."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=PinFactoryFallback):
+            Device.ensure_pin_factory()
+    except BadPinFactory:
+        return False
+    return True
 
 
 class Panel:
@@ -38,9 +48,10 @@ class Panel:
         self._buzzer: Buzzer | None = None
         self._buttons: list[TapOrHold] = []
         self._devices = ExitStack()
+        if not has_gpio():
+            return
         try:
-            with warnings.catch_warnings(action="ignore", category=PinFactoryFallback):
-                self._leds = {name: self._devices.enter_context(LED(getattr(pins, name))) for name in LAMPS}
+            self._leds = {name: self._devices.enter_context(LED(getattr(pins, name))) for name in LAMPS}
             if pins.buzzer is not None:
                 self._buzzer = self._devices.enter_context(Buzzer(pins.buzzer))
             for wiring in (
@@ -50,8 +61,7 @@ class Panel:
                 self._buttons.append(TapOrHold(*wiring))
                 self._devices.enter_context(self._buttons[-1].button)
         except Exception as error:  # each pin library has exceptions of its own
-            if not isinstance(error, BadPinFactory):
-                logging.getLogger(__name__).warning("The panel's pins cannot be used: %s", error)
+            logging.getLogger(__name__).warning("The panel's pins cannot be used: %s", error)
             self.close()
 
     @property

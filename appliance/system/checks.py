@@ -1,0 +1,133 @@
+"""The health of the device, for `doctor` and the status page."""
+
+import os
+import shutil
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from appliance.system import clock, selftest
+from appliance.validation import site
+from models.runtime import checksums, model_version
+from scanner.devices import Scanner
+from scanner.devices.faults import NoScanner
+from scanner.errors import SamehandError
+
+LOW_DISK_MB, FULL_DISK_MB = 1000, 100
+WARM_CELSIUS, HOT_CELSIUS = 75, 85
+"""A Pi starts to slow itself down at 80."""
+THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["ok", "warning", "fault"]
+    template: str
+    values: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return self.template.format(**self.values)
+
+
+def run_checks(data: Path, scanner: Scanner | None, panel_wired: bool) -> list[Check]:
+    """Those that are quick enough for a web page."""
+    return [
+        _scanner(scanner),
+        _panel(panel_wired),
+        _disk(data),
+        _temperature(),
+        _clock(data),
+        _weights(),
+        _calibration(data),
+    ]
+
+
+def _scanner(scanner: Scanner | None) -> Check:
+    if scanner is None:
+        return Check("scanner", "warning", "No scanner is in use. Files can be uploaded.")
+    try:
+        return Check("scanner", "ok", "Found {model}.", {"model": scanner.find()})
+    except SamehandError as error:
+        return Check("scanner", "warning" if isinstance(error, NoScanner) else "fault", error.template, error.values)
+
+
+def _panel(wired: bool) -> Check:
+    if wired:
+        return Check("panel", "ok", "The lamps and buttons have their GPIO pins.")
+    return Check("panel", "warning", "No GPIO pins can be used, so the panel is drawn on the screen.")
+
+
+def _disk(data: Path) -> Check:
+    folder = next(path for path in (data.absolute(), *data.absolute().parents) if path.exists())
+    if not os.access(folder, os.W_OK):
+        return Check("disk", "fault", "{path} cannot be written. Check the card and the rights.", {"path": str(folder)})
+    free = shutil.disk_usage(folder).free // 10**6
+    if free >= LOW_DISK_MB:
+        return Check("disk", "ok", "{free} GB are free.", {"free": f"{free / 1000:.1f}"})
+    state: Literal["warning", "fault"] = "warning" if free >= FULL_DISK_MB else "fault"
+    return Check("disk", state, "Only {free} MB are free. Shorten the retention or fit a larger card.", {"free": free})
+
+
+def _temperature() -> Check:
+    try:
+        degrees = {"degrees": round(int(THERMOMETER.read_text()) / 1000)}
+    except (OSError, ValueError):
+        return Check("temperature", "ok", "This computer reports no temperature.")
+    if degrees["degrees"] < WARM_CELSIUS:
+        return Check("temperature", "ok", "The processor is at {degrees} °C.", degrees)
+    state: Literal["warning", "fault"] = "warning" if degrees["degrees"] < HOT_CELSIUS else "fault"
+    return Check("temperature", state, "The processor is at {degrees} °C. Clear the vents or fit a fan.", degrees)
+
+
+def _clock(data: Path) -> Check:
+    now = {"now": datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")}
+    if clock.is_trusted(data):
+        return Check("clock", "ok", "It is {now}.", now)
+    return Check("clock", "warning", "The clock says {now} and may be wrong. Set it, because reports are dated.", now)
+
+
+def _weights() -> Check:
+    try:
+        selftest.check_weights()
+    except SamehandError as error:
+        return Check("weights", "fault", error.template, error.values)
+    about = {"model": model_version(), "count": len(checksums())}
+    if selftest.record():
+        return Check("weights", "ok", "The {count} files of model {model} match their checksums.", about)
+    return Check("weights", "warning", "Model {model} has no recorded checksums. Record its known answers.", about)
+
+
+def _calibration(data: Path) -> Check:
+    try:
+        if site.current(data):
+            return Check("calibration", "ok", "This site's own calibration is in use.")
+    except SamehandError as error:
+        return Check("calibration", "fault", error.template, error.values)
+    if site.history(data):
+        return Check("calibration", "warning", "This site's calibration is for an earlier model. Calibrate again.")
+    return Check("calibration", "ok", "The shipped calibration is in use.")
+
+
+def model_checks() -> list[Check]:
+    """The self-test, and then the time that a page takes here."""
+    from models.analysis import profile_of
+
+    from scanner.specimens import Specimen, draw
+
+    try:
+        selftest.self_test()
+    except SamehandError as error:
+        return [Check("self-test", "fault", error.template, error.values)]
+    page = draw(Specimen(1))
+    started = time.perf_counter()
+    words = profile_of([page], "text").words
+    timing = {"seconds": f"{time.perf_counter() - started:.2f}", "words": round(words)}
+    return [
+        Check("self-test", "ok", "The specimens gave their known answers."),
+        Check("speed", "ok", "A 300 dpi page of {words} words took {seconds} seconds.", timing),
+    ]

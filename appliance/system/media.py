@@ -1,0 +1,43 @@
+"""USB sticks. The packaged appliance mounts them itself; on a workstation the desktop does."""
+
+import getpass
+import itertools
+import os
+import re
+from pathlib import Path
+
+from appliance.disk import sync
+from appliance.system.service import is_packaged
+from scanner.errors import SamehandError
+
+
+def sticks() -> list[Path]:
+    """Only what is really mounted, since a bare mount point lies on the device's own card.
+
+    SAMEHAND_MEDIA names a folder whose subfolders stand for sticks, where they are mounted elsewhere.
+    """
+    if named := os.environ.get("SAMEHAND_MEDIA"):
+        return sorted(path for path in Path(named).glob("*") if path.is_dir())
+    user = "samehand" if is_packaged() else getpass.getuser()
+    folders = (Path(parent) / user for parent in ("/media", "/run/media"))
+    return sorted(path for folder in folders for path in folder.glob("*") if os.path.ismount(path))
+
+
+def save_to_stick(name: str, content: bytes) -> Path:
+    """On the last stick by device name, under a name not yet taken, and synced so that it can be pulled at once."""
+    found = sticks()
+    if not found:
+        raise SamehandError("No USB stick was found. Plug one in, wait a few seconds and try again.")
+    wanted = found[-1] / re.sub(r"[^\w.-]", "_", name).lstrip(".")
+    names = itertools.chain([wanted], (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2)))
+    path = next(path for path in names if not os.path.lexists(path))
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+        sync(path)
+        sync(path.parent)
+    except OSError as error:
+        if os.access(path, os.W_OK):
+            path.unlink()
+        raise SamehandError("The USB stick cannot be written ({why}). Try another.", why=error.strerror) from None
+    return path
