@@ -1,6 +1,7 @@
 """`doctor` and `update`."""
 
 import argparse
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -21,6 +22,8 @@ def register(subparsers: Subparsers) -> None:
 
 
 def _doctor(options: argparse.Namespace) -> int:
+    import tempfile
+
     from appliance.hardware import scanner_of
     from appliance.settings import data_folder, load_settings
     from appliance.system.checks import model_checks, run_checks
@@ -29,7 +32,10 @@ def _doctor(options: argparse.Namespace) -> int:
     from models.runtime import checksums, use_threads
 
     use_threads(cores())
-    checks = run_checks(data_folder(), scanner_of(load_settings()), has_gpio()) + model_checks()
+    # lgpio leaves a file in the working directory.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        wired = has_gpio()
+    checks = run_checks(data_folder(), scanner_of(load_settings()), wired) + model_checks()
     if options.json:
         listed = [{"name": check.name, "state": check.state, "text": check.text} for check in checks]
         print_json({"checks": listed, "checksums": checksums()})

@@ -10,6 +10,9 @@ from appliance.disk import sync
 from appliance.system.service import is_packaged
 from scanner.errors import SamehandError
 
+STICK_KEY = "samehand.key"
+"""A stick with this file must stay at the device, and never hold what its key protects."""
+
 
 def sticks() -> list[Path]:
     """Only what is really mounted, since a bare mount point lies on the device's own card.
@@ -24,10 +27,10 @@ def sticks() -> list[Path]:
 
 
 def save_to_stick(name: str, content: bytes) -> Path:
-    """On the last stick by device name, under a name not yet taken, and synced so that it can be pulled at once."""
-    found = sticks()
+    """Under a name not yet taken, and synced so that the stick can be pulled at once."""
+    found = [stick for stick in sticks() if not (stick / STICK_KEY).exists()]
     if not found:
-        raise SamehandError("No USB stick was found. Plug one in, wait a few seconds and try again.")
+        raise SamehandError("No USB stick was found, apart from any that holds the key. Plug one in and try again.")
     wanted = found[-1] / re.sub(r"[^\w.-]", "_", name).lstrip(".")
     names = itertools.chain([wanted], (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2)))
     path = next(path for path in names if not os.path.lexists(path))

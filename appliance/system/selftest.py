@@ -1,9 +1,10 @@
 """The known-answer test: fixed specimens through the whole pipeline, against the answers recorded with the weights.
 
-After changing the weights or the pipeline, record the answers again: python -m appliance.system.selftest
+After changing the weights or the pipeline, record the answers again: python -m appliance.system.selftest --record
 """
 
 import json
+import sys
 from pathlib import Path
 
 from models.evidence.opinion import Kind
@@ -71,6 +72,7 @@ def self_test() -> None:
 
 
 if __name__ == "__main__":
-    content = {"format": 1, "checksums": checksums(), "answers": answers()}
-    (weights_folder() / RECORD_FILE).write_text(json.dumps(content, indent=1) + "\n")
-    print(json.dumps(content["answers"]))
+    if sys.argv[1:] == ["--record"]:
+        content = {"format": 1, "checksums": checksums(), "answers": answers()}
+        (weights_folder() / RECORD_FILE).write_text(json.dumps(content, indent=1) + "\n")
+    self_test()

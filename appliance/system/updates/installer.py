@@ -25,7 +25,6 @@ from appliance.disk import sync
 from appliance.system.updates.bundle import BadUpdate, Manifest, read_manifest, trusted_keys, unpack
 from scanner.errors import SamehandError
 
-SELF_TEST = "from appliance.system.selftest import self_test; import appliance.cli, webui; self_test()"
 SELF_TEST_SECONDS = 600
 HEADROOM = 1.5
 """On a release's unpacked size, for its bytecode."""
@@ -130,19 +129,19 @@ class Installer:
 
     def _self_test(self, release: Path) -> None:
         folders = [str(release / name) for name in (f"python3.{sys.version_info.minor}", "common")]
-        subprocess.run([sys.executable, "-m", "compileall", "-qq", "-j0", *folders], check=False, capture_output=True)
         try:
-            subprocess.run(
-                [sys.executable, "-P", "-s", "-c", SELF_TEST],
-                env={"PYTHONPATH": os.pathsep.join(folders)},
-                user=self.user,
-                group=self.user,
-                extra_groups=[] if self.user else None,
-                cwd=release,
-                timeout=SELF_TEST_SECONDS,
-                check=True,
-                capture_output=True,
-            )
+            for module, user in (("precompile", None), ("selftest", self.user)):
+                subprocess.run(
+                    [sys.executable, "-P", "-s", "-m", f"appliance.system.{module}"],
+                    env={"PYTHONPATH": os.pathsep.join(folders)},
+                    user=user,
+                    group=user,
+                    extra_groups=[] if user else None,
+                    cwd=release,
+                    timeout=SELF_TEST_SECONDS,
+                    check=True,
+                    capture_output=True,
+                )
         except subprocess.SubprocessError as error:
             why = (getattr(error, "stderr", None) or b"no answer").decode(errors="replace").splitlines()[-1]
             raise BadUpdate("The update failed its self-test ({why}). Tell its publisher.", why=why) from None
@@ -165,7 +164,9 @@ class Installer:
         except BaseException:
             self._abandon_trial()
             raise
-        self._move(self.state / "trial", draft)
+        # The service's unit does the same once it is ready, so that a killed installer cannot cost a day's cases.
+        if (self.state / "trial").exists():
+            self._move(self.state / "trial", draft)
 
     def _abandon_trial(self) -> None:
         self.service("stop")
