@@ -53,7 +53,7 @@ class Axis:
     """The first and the last are the ends of the axis."""
 
     def place(self, values: NDArray | float, start: float, end: float) -> NDArray:
-        return np.interp(values, [min(self.ticks), max(self.ticks)], [start, end])
+        return np.asarray(np.interp(values, [min(self.ticks), max(self.ticks)], [start, end]))
 
 
 def plot(across: Axis, up: Axis, curves: Mapping[str, Sequence[NDArray]], width: float, height: float) -> Drawing:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TypeAlias
 
 from PIL import Image as Pillow
 from reportlab import rl_config
@@ -23,7 +24,7 @@ PICTURE_DPI = 200
 # Pictures would grow by a quarter, in an encoder written in Python.
 rl_config.useA85 = False
 
-Cell = str | Flowable | list[Flowable]
+Cell: TypeAlias = str | Flowable | list[Flowable]
 
 
 def moment(when: datetime) -> str:

@@ -85,7 +85,7 @@ class Text(Flowable):
         for lines in filter(None, (self._lines[:fitting], self._lines[fitting:])):
             parts.append(copy.copy(self))
             parts[-1]._lines, parts[-1]._whole = lines, False
-            vars(parts[-1]).pop("_postponed", None)
+            parts[-1].__dict__.pop("_postponed", None)
         return parts
 
     def draw(self) -> None:

@@ -67,7 +67,7 @@ def intervals(trials: Trials) -> dict[str, tuple[float, float]]:
     random = np.random.default_rng(0)
     count = trials.writer_count
     questioned, known = np.unique(trials.writers, return_inverse=True)[1].reshape(-1, 2).T
-    draws = []
+    draws: list[dict[str, float]] = []
     while len(draws) < RESAMPLES:
         drawn = np.bincount(random.integers(count, size=count), minlength=count)
         copies = drawn[known] * np.where(questioned == known, 1, drawn[questioned])

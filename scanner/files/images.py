@@ -1,10 +1,9 @@
 """PNG, JPEG, WebP, BMP, PNM, TIFF and HEIC."""
 
-import io
 import itertools
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import cv2
@@ -31,7 +30,7 @@ SIGNATURES = {
 }
 HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1")
 DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, KeyError, EOFError, RuntimeError, struct.error)
-TURNS = {
+TURNS: dict[int, Callable[[Raster], Raster]] = {
     2: np.fliplr,
     3: lambda grey: grey[::-1, ::-1],
     4: np.flipud,
@@ -117,7 +116,7 @@ def _page(image: Image.Image, frame: int, stream: BinaryIO) -> Page:
 
 def _opaque_webp(stream: BinaryIO) -> Raster:
     """Pillow holds four colour copies of a WebP at once, which at 600 dpi is over half a gigabyte."""
-    stream.seek(0, io.SEEK_SET)
+    stream.seek(0)
     grey = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
     if grey is None:
         raise damaged()

@@ -82,7 +82,7 @@ def _signature(hand: Hand, forged: bool, chance: np.random.Generator) -> list[St
     strokes.append(curve(np.column_stack([flourish, np.zeros(len(flourish))]), 0.55))
     bends = [(chance, 1.3, 70), (chance, 0.5, 18)]
     if forged:
-        bends += [(seeded(hand.writer + FORGER), 3.5, 60), (seeded(hand.writer + FORGER, 1), 1.3, 16), (chance, 0.3, 4)]
+        bends += [(seeded(hand.writer + FORGER), 2.8, 70), (seeded(hand.writer + FORGER, 1), 0.8, 20), (chance, 0.2, 5)]
     for source, depth, wavelength in bends:
         waves, phases = source.normal(0, 2 * np.pi / wavelength, (2, 6)), source.uniform(0, 2 * np.pi, 6)
         pull = source.normal(0, depth / np.sqrt(3), (6, 2))
