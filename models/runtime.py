@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 
 _threads = 1
+_silence = threading.Lock()
 
 
 def use_threads(count: int) -> None:
@@ -39,11 +40,24 @@ def model_version() -> str:
     return hashlib.sha256(repr(checksums()).encode()).hexdigest()[:12]
 
 
+def _allocate_quietly(interpreter: Interpreter) -> None:
+    """LiteRT announces its delegate on the process's standard error, and has no setting to stop it."""
+    with _silence, Path(os.devnull).open("wb") as nowhere:
+        standard_error = os.dup(2)
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            interpreter.allocate_tensors()
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
+
+
 class Network:
     """An int8 TFLite model with one input and one output, channels last, of any size that its layers allow."""
 
     def __init__(self, path: Path) -> None:
         self._interpreter = Interpreter(model_path=str(path), num_threads=_threads)
+        _allocate_quietly(self._interpreter)
         self._input = self._interpreter.get_input_details()[0]
         self._output = self._interpreter.get_output_details()[0]
         self._shape: tuple[int, ...] = ()
@@ -69,7 +83,7 @@ class Network:
             self._interpreter.invoke()
             return self._interpreter.get_tensor(self._output["index"])
 
-    def real(self, output: NDArray[np.int8]) -> Floats:
+    def real(self, output: NDArray) -> Floats:
         scale, zero = self._output["quantization"]
         return (output.astype(np.float32) - zero) * np.float32(scale)
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from models.cleaning.clean import clean
+from models.cleaning.ink import Ink
 from scanner.files import read_pages
 from scanner.page import Page
 
@@ -103,3 +105,8 @@ def _all_documents(corpus: Path) -> list[Document]:
 
 def documents(corpus: Path, split: str = "train") -> list[Document]:
     return [document for document in _all_documents(corpus) if document.split == split]
+
+
+def ink_of(document: Document) -> Ink:
+    """The document as the appliance cleans it. It may be refused."""
+    return clean(document.page())

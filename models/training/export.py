@@ -27,7 +27,8 @@ def export(module: torch.nn.Module, samples: Sequence[NDArray], path: Path) -> f
     from ai_edge_quantizer import quantizer, recipe
 
     batches = [np.ascontiguousarray(sample, np.float32) for sample in samples]
-    module = module.float().eval()
+    # The converter misreads a transposed convolution whose weights lie channels last.
+    module = module.to(memory_format=torch.contiguous_format).float().eval()  # type: ignore[call-overload]
     if batches[0].ndim == 4:
         module = litert_torch.to_channel_last_io(module, args=[0], outputs=[0]).eval()
     with tempfile.TemporaryDirectory() as folder:
@@ -53,5 +54,6 @@ def export(module: torch.nn.Module, samples: Sequence[NDArray], path: Path) -> f
     agreement = float(np.corrcoef(wanted, np.concatenate([exported(batch).ravel() for batch in batches]))[0, 1])
     log.info("%s: %d kB, correlation with float %.4f", path.name, path.stat().st_size // 1000, agreement)
     if agreement < LEAST_AGREEMENT:
+        path.unlink()
         raise ArithmeticError(f"{path.name} does not agree with its float model: correlation {agreement:.3f}")
     return agreement

@@ -1,0 +1,48 @@
+"""Lift the handwriting off print, rules and paper."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from models.cleaning.maps import output_map
+from models.cleaning.shading import FAINTEST_MARK, full_contrast
+from models.runtime import network
+from scanner.page import Raster
+
+CONTEXT = 16
+"""Pixels of paper that the network is shown around the marks."""
+SPECK_CELL = 16
+LEAST_COMPANY = 30
+"""Inked pixels that a mark and the 5 by 5 cells around it must hold, or else it is a speck."""
+FAINTEST_COVER = 24
+
+
+@cache
+def _coverage() -> Raster:
+    """Coverage for each int8 output read as a byte."""
+    cover = np.rint(255 * expit(network("finder").real(np.arange(256, dtype=np.uint8).view(np.int8))))
+    return np.where(cover < FAINTEST_COVER, 0, cover).astype(np.uint8)
+
+
+def _without_specks(cover: Raster) -> Raster:
+    cells = cv2.resize(
+        ((cover > 127) * np.uint8(255)), None, fx=1 / SPECK_CELL, fy=1 / SPECK_CELL, interpolation=cv2.INTER_AREA
+    )
+    company = cv2.boxFilter(cells, cv2.CV_32F, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT)
+    kept = (company * (SPECK_CELL**2 / 255) >= LEAST_COMPANY).view(np.uint8)
+    return cover * kept.repeat(SPECK_CELL, 0).repeat(SPECK_CELL, 1)
+
+
+def lift(dark: Raster) -> Raster:
+    """The coverage of each pixel by handwriting, from its darkness."""
+    cover = np.zeros_like(dark)
+    x, y, width, height = cv2.boundingRect((dark > FAINTEST_MARK).view(np.uint8))
+    if not width:
+        return cover
+    marks = np.pad(full_contrast(dark[y : y + height, x : x + width]), CONTEXT)
+    logits = output_map(network("finder"), marks, 1)[..., 0]
+    found = _without_specks(np.asarray(cv2.LUT(logits.view(np.uint8), _coverage()), np.uint8))[CONTEXT:, CONTEXT:]
+    cover[y : y + height, x : x + width] = found[:height, :width]
+    return cover

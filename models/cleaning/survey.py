@@ -1,0 +1,54 @@
+"""What some ink is, which way up it lies and how large it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.cleaning.ink import Script
+from models.cleaning.maps import cell_means, output_map
+from models.runtime import network
+from scanner.page import Raster
+
+SCRIPTS: tuple[Script, ...] = ("latin", "arabic")
+THIRD_SCRIPT, NOT_WRITING, SIGNED, SIZE = 8, 9, 10, 11
+"""The network's outputs after the four quarter turns of each script."""
+STRIDE = 16
+UPRIGHT_PRIOR = 16.0
+"""Added to the logits of upright ink that fills one cell, and shared out over more: one word is rarely turned."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    logits: NDArray
+    """The network's outputs, averaged over the ink."""
+    cells: int
+    """How many cells the ink fills."""
+
+    @property
+    def _upright_favoured(self) -> NDArray:
+        return self.logits[:THIRD_SCRIPT].reshape(-1, 4) + np.array([UPRIGHT_PRIOR / self.cells**0.5, 0, 0, 0])
+
+    @property
+    def script(self) -> Script:
+        return SCRIPTS[self._upright_favoured[:, self.turns].argmax()]
+
+    @property
+    def turns(self) -> int:
+        """Quarter turns anticlockwise from upright."""
+        return int(self._upright_favoured.max(0).argmax())
+
+    @property
+    def size(self) -> float:
+        """As a multiple of the working size."""
+        return float(np.exp(self.logits[SIZE]))
+
+    def lead_of(self, output: int) -> float:
+        """By how much an output's logit exceeds that of the likelier script."""
+        return float(self.logits[output] - self.logits[:THIRD_SCRIPT].max())
+
+
+def survey(cover: Raster) -> Survey:
+    weight = cell_means(cover, STRIDE).ravel() + 1e-6
+    outputs = network("survey").real(output_map(network("survey"), cover, STRIDE)).reshape(len(weight), -1)
+    return Survey(weight @ outputs / weight.sum(), max(int((weight > 0.02).sum()), 1))

@@ -1,0 +1,95 @@
+"""What cannot be judged. Each refusal names its reason and its remedy."""
+
+from scanner.errors import UnusableInput
+
+
+def N_(template: str) -> str:
+    """Mark a template for the translation catalogue."""
+    return template
+
+
+class Refusal(UnusableInput):
+    """A sample, or a pair of them, that gets no score."""
+
+    message = ""
+
+    def __init__(self, template: str | None = None, /, **values: object) -> None:
+        super().__init__(template or self.message, **values)
+
+
+class Blank(Refusal):
+    """Bare paper."""
+
+    message = N_("The page is blank. Check that the written side faces the scanner's glass, and scan it again.")
+
+
+class PrintOnly(Refusal):
+    """Marks, but none made by hand."""
+
+    message = N_("The page has print or rules but no handwriting. Use a page that was filled in by hand.")
+
+
+class Photograph(Refusal):
+    """A picture of something other than a sheet."""
+
+    message = N_("This looks like a photograph of something other than writing. Scan the written page itself.")
+
+
+class Noise(Refusal):
+    """Grain all over."""
+
+    message = N_("The image is noise, with no writing in it. Check the scanner and its lid, and scan again.")
+
+
+class Drawing(Refusal):
+    """Strokes that are not letters."""
+
+    message = N_("The marks on the page look like a drawing, not writing. Use a page with handwritten words.")
+
+
+class ThirdScript(Refusal):
+    """Writing that the models were not validated on."""
+
+    message = N_("The writing is not in Latin or Arabic script, the only two validated. Refer it to an examiner.")
+
+
+class TooLittle(Refusal):
+    """Less than a word."""
+
+    message = N_("There is less than one word of handwriting. Ask for at least a line.")
+
+
+class TooCoarse(Refusal):
+    """Too few pixels to a letter."""
+
+    message = N_("The image is too coarse to show the strokes. Scan the page again at 300 dpi.")
+
+
+class MixedScripts(Refusal):
+    """Latin against Arabic."""
+
+    message = N_("The writing is partly Latin and partly Arabic, which cannot be compared. Use samples in one script.")
+
+
+class SameScan(Refusal):
+    """One piece of writing given twice."""
+
+    message = N_("The questioned and the known sample are copies of the same writing. Scan two different samples.")
+
+
+class NotASignature(Refusal):
+    """Text where a signature was asked for."""
+
+    message = N_("This is a page of text, not a signature. Compare it as text, or mark the signature's box.")
+
+
+class SeveralSignatures(Refusal):
+    """More than one signature could be the questioned one."""
+
+    message = N_("The questioned sample holds more than one signature. Mark the box of the one that is meant.")
+
+
+class StaleProfile(Refusal):
+    """Made by other weights, or for the other kind of comparison."""
+
+    message = N_("The samples were not analysed in the same way by the present model. Analyse them again.")

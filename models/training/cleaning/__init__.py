@@ -1,0 +1,1 @@
+"""Recipes for the networks that find the handwriting and say what it is."""
