@@ -131,3 +131,8 @@ def keeping(edits: PageEdits, boxes: Sequence[Box]) -> PageEdits:
                 between.append((reached, top, start - reached, bottom - top))
             reached = max(reached, end)
     return replace(edits, crop=(left, levels[0], right - left, levels[-1] - levels[0]), masks=(*edits.masks, *between))
+
+
+def first_written(leaves: Sequence[Leaf]) -> int:
+    """The page to show for a sample."""
+    return next((number for number, leaf in enumerate(leaves) if leaf.found), 0)

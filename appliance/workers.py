@@ -19,6 +19,8 @@ from scanner.errors import SamehandError, UnusableInput
 T = TypeVar("T")
 JOB_SECONDS = 900
 """Several times what the longest allowed file takes on a Pi 4."""
+QUEUE_BYTES = 200_000_000
+"""Uploads wait in memory, never on the disk."""
 
 
 class QueueFull(SamehandError):
@@ -162,16 +164,21 @@ class Workers:
 
 
 class Gate:
-    """Lets in a bounded number of jobs and turns the rest away at once."""
+    """Lets in a bounded number of jobs, and of bytes, and turns the rest away at once."""
 
     def __init__(self, places: int) -> None:
-        self._places = threading.BoundedSemaphore(places)
+        self._places = places
+        self._inside: list[int] = []
+        self._lock = threading.Lock()
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
-            raise QueueFull("The appliance is busy. Try again in a few seconds.")
+    def place(self, size: int = 0) -> Iterator[None]:
+        with self._lock:
+            if self._inside and (len(self._inside) >= self._places or sum(self._inside) + size > QUEUE_BYTES):
+                raise QueueFull("The appliance is busy. Try again in a few seconds.")
+            self._inside.append(size)
         try:
             yield
         finally:
-            self._places.release()
+            with self._lock:
+                self._inside.remove(size)

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from scanner.errors import SamehandError
 
-MODULES = ("compare", "reading", "scan", "people", "records", "access")
+MODULES = ("compare", "reading", "scan", "people", "validation", "records", "access", "system")
 INTERRUPTED = 130
 
 

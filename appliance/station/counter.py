@@ -73,6 +73,10 @@ class Counter:
         with self._changed:
             self._changed.wait_for(lambda: self.version != version, seconds)
 
+    def wait_until_idle(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self.visit.activity, seconds)
+
     @contextmanager
     def steady(self) -> Iterator[Visit]:
         """The visit, which is not cleared or begun on until the block ends."""

@@ -31,7 +31,7 @@ TRAILER_BYTES = 4096
 
 
 def back_up(store: Store, actor: str, path: Path) -> None:
-    if path.resolve().is_relative_to(store.data.resolve()):
+    if path.resolve().parent == store.data.resolve():
         raise UsageError("A backup must lie outside the data folder. Name a file on another disk.")
     with store.writing() as db:
         audit.record(db, actor, "backup.made")

@@ -167,6 +167,10 @@ class Store:
             if self._db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                 raise StoreFault("Erased, but a running backup still holds a copy of the data. Erase that backup.")
 
+    def another(self) -> "Store":
+        """A second connection, for long reads that must not hold up the counter."""
+        return Store(self.data, self.key)
+
     def copy_to(self, path: Path) -> None:
         """A consistent snapshot, under the same key."""
         with self._lock, faults_explained():

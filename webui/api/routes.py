@@ -1,0 +1,237 @@
+"""The API's operations."""
+
+from collections.abc import Callable
+from typing import Any
+
+from apiflask import APIBlueprint, HTTPTokenAuth, abort
+from apiflask.schemas import FileSchema
+from flask import Response
+
+from appliance.samples import Provenance, Sample
+from appliance.store import cases, erasure, people, users
+from appliance.work import casework, enrolment, export, papers
+from models.runtime import model_version
+from scanner.errors import UnusableInput
+from webui.api import schemas
+from webui.pages.forms import download
+from webui.protection import office, original_of, queued, station
+
+Fields = dict[str, Any]
+routes = APIBlueprint("api", __name__)
+auth = HTTPTokenAuth(description="Made by `samehand user token`, or on the Administration page.")
+
+
+@auth.verify_token
+def _bearer(token: str) -> users.User | None:
+    with office().store.reading() as db:
+        return users.bearer(db, token or "")
+
+
+@auth.get_user_roles
+def _roles(user: users.User) -> list[str]:
+    return [role for role in users.ROLES if user.may(role)]
+
+
+def needs(role: str) -> Callable:
+    return routes.auth_required(auth, roles=[role])
+
+
+def _user() -> Any:
+    return auth.current_user
+
+
+def _known(fields: Fields, name: str) -> list[Sample]:
+    written_on = fields["written_on"].isoformat() if "written_on" in fields else ""
+    provenance = Provenance(written_on, fields.get("obtained", ""), fields.get("medium", ""), fields["consent"])
+    return [office().sample([original_of(each)], fields["kind"], provenance) for each in fields.get(name, ())]
+
+
+def _questioned(fields: Fields) -> Sample:
+    if fields["scan"] == bool(fields.get("questioned")):
+        raise UnusableInput("There must be one questioned sample. Send `questioned` or `scan`, not both.")
+    originals = station().scan(station().scanner) if fields["scan"] else map(original_of, fields["questioned"])
+    return office().sample(originals, fields["kind"])
+
+
+def _check_own(case_id: int) -> None:
+    """A clerk's token reaches only the cases that it opened."""
+    with office().store.reading() as db:
+        if cases.heading(db, case_id).actor != _user().name and not _user().may("examiner"):
+            abort(403)
+
+
+def _case(case_id: int, change: Callable[..., None] | None = None, *arguments: Any) -> Fields:
+    _check_own(case_id)
+    with office().store.writing() as db:
+        if change:
+            change(db, _user().name, case_id, *arguments)
+        return export.case_to_json(cases.mark_seen(db, _user().name, case_id))
+
+
+@routes.get("/status")
+@needs("clerk")
+@routes.output(schemas.Status)
+def status() -> Fields:
+    """The state of the appliance."""
+    return {
+        "self_test": "running" if station().starting else "failed" if station().failure else "passed",
+        "model": model_version(),
+        "device": export.device_fingerprint(office().store),
+        "scanner": station().scanner_name,
+        "lamps": [name for name, rhythm in station().panel.lamps().items() if rhythm],
+    }
+
+
+@routes.post("/compare")
+@needs("clerk")
+@queued
+@routes.input(schemas.Comparison, location="files", arg_name="fields")
+@routes.output(schemas.Case, 201)
+def compare(fields: Fields) -> Fields:
+    """Compare a questioned sample with known ones, and keep the case. An amber case is referred."""
+    if not (fields.get("known") or "person" in fields):
+        raise UnusableInput("There is no known sample. Send `known` or `person`.")
+    office().check_health()
+    known = _known(fields, "known")
+    case = casework.open_case(
+        office(), _user().name, _questioned(fields), known, fields.get("person"), fields["reference"]
+    )
+    return export.case_to_json(case)
+
+
+@routes.post("/identify")
+@needs("examiner")
+@queued
+@routes.input(schemas.Questioned, location="files", arg_name="fields")
+@routes.output(schemas.Shortlist)
+def identify(fields: Fields) -> enrolment.Shortlist:
+    """Rank the enrolled people against a sample, which is not kept."""
+    return enrolment.identify(office(), _user().name, _questioned(fields))
+
+
+@routes.get("/people")
+@needs("clerk")
+@routes.input(schemas.Paging, location="query", arg_name="fields")
+@routes.output(schemas.People)
+def list_people(fields: Fields) -> Fields:
+    """Search the enrolled people by name or reference, newest first."""
+    with office().store.reading() as db:
+        return {"people": people.search(db, **fields)}
+
+
+def _enrol(who: int | enrolment.Name, fields: Fields) -> enrolment.Enrolment:
+    if not fields["files"]:
+        raise UnusableInput("No file was chosen. Choose one.")
+    return enrolment.enrol(office(), _user().name, who, _known(fields, "files"))
+
+
+@routes.post("/people")
+@needs("clerk")
+@queued
+@routes.input(schemas.NewPerson, location="files", arg_name="fields")
+@routes.output(schemas.Enrolment, 201)
+def enrol(fields: Fields) -> enrolment.Enrolment:
+    """Enrol a new person."""
+    return _enrol(enrolment.Name(fields["name"], fields["reference"]), fields)
+
+
+@routes.get("/people/<int:person_id>")
+@needs("clerk")
+@routes.output(schemas.Person)
+def get_person(person_id: int) -> people.Person:
+    """An enrolled person."""
+    with office().store.reading() as db:
+        return people.get(db, person_id)
+
+
+@routes.post("/people/<int:person_id>/samples")
+@needs("clerk")
+@queued
+@routes.input(schemas.Samples, location="files", arg_name="fields")
+@routes.output(schemas.Enrolment, 201)
+def add_samples(person_id: int, fields: Fields) -> enrolment.Enrolment:
+    """Add known samples to a person."""
+    with office().store.reading() as db:
+        people.get(db, person_id)
+    return _enrol(person_id, fields)
+
+
+@routes.delete("/people/<int:person_id>")
+@needs("administrator")
+@routes.output({}, 204)
+def erase_person(person_id: int) -> None:
+    """Erase a person, their samples and their cases."""
+    erasure.erase_person(office().store, _user().name, person_id)
+    station().counter.forget_erased()
+
+
+@routes.get("/cases")
+@needs("examiner")
+@routes.input(schemas.CasePaging, location="query", arg_name="fields")
+@routes.output(schemas.Cases)
+def list_cases(fields: Fields) -> Fields:
+    """Search the cases, newest first."""
+    with office().store.reading() as db:
+        return {"cases": cases.search(db, **fields)}
+
+
+@routes.get("/cases/<int:case_id>")
+@needs("clerk")
+@routes.output(schemas.Case)
+def get_case(case_id: int) -> Fields:
+    """A case. A clerk's token reaches only those that it opened."""
+    return _case(case_id)
+
+
+@routes.post("/cases/<int:case_id>/refer")
+@needs("clerk")
+@routes.output(schemas.Case)
+def refer(case_id: int) -> Fields:
+    """Put a case in the examiners' queue."""
+    return _case(case_id, cases.set_status, "referred")
+
+
+@routes.post("/cases/<int:case_id>/notes")
+@needs("examiner")
+@routes.input(schemas.NewNote, arg_name="fields")
+@routes.output(schemas.Case)
+def add_note(case_id: int, fields: Fields) -> Fields:
+    """Add a note."""
+    return _case(case_id, cases.add_note, fields["text"])
+
+
+@routes.post("/cases/<int:case_id>/conclusions")
+@needs("examiner")
+@routes.input(schemas.NewConclusion, arg_name="fields")
+@routes.output(schemas.Case)
+def conclude(case_id: int, fields: Fields) -> Fields:
+    """Give the examiner's own conclusion, on the nine-step scale."""
+    return _case(case_id, cases.conclude, fields["step"], fields["text"])
+
+
+@routes.get("/cases/<int:case_id>/report")
+@needs("clerk")
+@queued
+@routes.output(FileSchema(), content_type="application/pdf")
+def report(case_id: int) -> Response:
+    """The case's report."""
+    _check_own(case_id)
+    return download(papers.report(office(), _user().name, case_id), f"samehand-case-{case_id}.pdf")
+
+
+@routes.get("/cases/<int:case_id>/export")
+@needs("examiner")
+@queued
+@routes.output(FileSchema(), content_type="application/zip")
+def export_case(case_id: int) -> Response:
+    """The case with its originals, signed by the device. `samehand verify` checks it."""
+    return download(export.export(office().store, _user().name, case_id), f"samehand-case-{case_id}.zip")
+
+
+@routes.delete("/cases/<int:case_id>")
+@needs("administrator")
+@routes.output({}, 204)
+def erase_case(case_id: int) -> None:
+    """Erase a case."""
+    erasure.erase_case(office().store, _user().name, case_id)
+    station().counter.forget_erased()

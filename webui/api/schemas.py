@@ -1,0 +1,203 @@
+"""What the API takes and gives. The OpenAPI document is made from these."""
+
+from typing import Any
+
+from apiflask import Schema
+from apiflask.fields import Boolean, Date, Dict, File, Float, Integer, List, Nested, String
+from apiflask.validators import Length, OneOf, Range, Regexp
+
+from appliance.station.counter import MAX_FILES
+from appliance.store.cases import STATUSES
+from appliance.store.words import MAX_NAME, MAX_TEXT
+from webui.protection import MAX_ID
+
+KINDS = ("text", "signature")
+LIGHTS = ("green", "amber", "red")
+
+
+def _about(text: str) -> dict[str, str]:
+    return {"description": text}
+
+
+def _line(**options: Any) -> String:
+    return String(validate=[Length(max=MAX_NAME), Regexp(r"^[^\x00-\x1f\x7f-\x9f]*$")], **options)
+
+
+def _files(about: str, **options: Any) -> List:
+    return List(File(), validate=Length(max=MAX_FILES), metadata=_about(about), **options)
+
+
+def _flag(about: str) -> Boolean:
+    return Boolean(truthy={"true", "True"}, falsy={"false", "False"}, load_default=False, metadata=_about(about))
+
+
+def _given(cls: Any, *arguments: Any, **options: Any) -> Any:
+    """A field that every response has."""
+    return cls(*arguments, required=True, **options)
+
+
+class Failure(Schema):
+    code = _given(String, metadata=_about("Stable: unusable_input, scanner_fault, busy, not_found and so on."))
+    message = _given(String, metadata=_about("The cause and the remedy."))
+
+
+class Paging(Schema):
+    query = String(load_default="", validate=Length(max=MAX_NAME), metadata=_about("The starts of words."))
+    before = Integer(validate=Range(1, MAX_ID), metadata=_about("The last id of the previous page."))
+    limit = Integer(load_default=25, validate=Range(1, 200))
+
+
+class CasePaging(Paging):
+    status = String(validate=OneOf(list(STATUSES)))
+
+
+class Questioned(Schema):
+    kind = String(load_default="text", validate=OneOf(KINDS))
+    questioned = _files("The files of the one questioned sample.")
+    scan = _flag("Take the questioned sample from the device's scanner instead.")
+
+
+class Described(Schema):
+    written_on = Date()
+    obtained = String(validate=OneOf(("witnessed", "collected")))
+    medium = String(validate=OneOf(("original", "copy")))
+    consent = _flag("The writer has agreed to the known samples being kept.")
+
+
+class Comparison(Questioned, Described):
+    known = _files("Known samples of one person, a file each.")
+    person = Integer(validate=Range(1, MAX_ID), metadata=_about("An enrolled person, instead of or beside `known`."))
+    reference = _line(load_default="", metadata=_about("Your own number for the case."))
+
+
+class Samples(Described):
+    kind = String(load_default="text", validate=OneOf(KINDS))
+    files = _files("A sample each.", required=True)
+
+
+class NewPerson(Samples):
+    name = _line(required=True)
+    reference = _line(load_default="", metadata=_about("Your own number for the person."))
+
+
+class NewNote(Schema):
+    text = String(required=True, validate=Length(1, MAX_TEXT))
+
+
+class NewConclusion(Schema):
+    step = Integer(required=True, strict=True, validate=Range(-4, 4))
+    text = String(load_default="", validate=Length(max=MAX_TEXT))
+
+
+class Opinion(Schema):
+    step = _given(Integer, validate=Range(-4, 4))
+    text = _given(String)
+
+
+class Caution(Schema):
+    topic = _given(String)
+    text = _given(String)
+
+
+class Answer(Schema):
+    log10_lr = _given(Float)
+    interval = _given(List, Float(), validate=Length(equal=2))
+    opinion = _given(Nested, Opinion)
+    light = _given(String, validate=OneOf(LIGHTS))
+    propositions = _given(List, String())
+    sources = _given(Dict, keys=String(), values=Float())
+    model = _given(String)
+    condition = _given(String)
+    synthetic = _given(Boolean)
+    notes = _given(List, Nested(Caution))
+    created = _given(String)
+    actor = _given(String)
+
+
+class Remark(Schema):
+    created = _given(String)
+    actor = _given(String)
+    text = _given(String)
+    step = _given(Integer, allow_none=True)
+    blind = _given(Boolean)
+
+
+class Stored(Schema):
+    name = _given(String)
+    sha256 = _given(String)
+
+
+class Provenance(Schema):
+    written_on = _given(String)
+    obtained = _given(String)
+    medium = _given(String)
+    consent = _given(Boolean)
+
+
+class CaseSample(Schema):
+    role = _given(String, validate=OneOf(("questioned", "known")))
+    files = _given(List, Nested(Stored))
+    provenance = _given(Nested, Provenance)
+
+
+class Heading(Schema):
+    id = _given(Integer)
+    created = _given(String)
+    actor = _given(String)
+    kind = _given(String, validate=OneOf(KINDS))
+    reference = _given(String)
+    status = _given(String, validate=OneOf(list(STATUSES)))
+    person_id = _given(Integer, allow_none=True)
+    person = _given(String, allow_none=True)
+
+
+class Case(Heading):
+    answer = _given(Nested, Answer)
+    earlier_answers = _given(List, Nested(Answer))
+    samples = _given(List, Nested(CaseSample))
+    notes = _given(List, Nested(Remark))
+    conclusions = _given(List, Nested(Remark))
+
+
+class Cases(Schema):
+    cases = _given(List, Nested(Heading))
+
+
+class Person(Schema):
+    id = _given(Integer)
+    name = _given(String)
+    reference = _given(String)
+    created = _given(String)
+    texts = _given(Integer)
+    signatures = _given(Integer)
+
+
+class People(Schema):
+    people = _given(List, Nested(Person))
+
+
+class Enrolment(Schema):
+    person = _given(Nested, Person)
+    added = _given(Integer)
+    unlike = _given(List, String(), metadata=_about("Files that do not look like the person's other samples."))
+
+
+class Candidate(Schema):
+    id = _given(Integer)
+    name = _given(String)
+    reference = _given(String)
+    log10_lr = _given(Float)
+
+
+class Shortlist(Schema):
+    candidates = _given(List, Nested(Candidate))
+    match = _given(Nested, Candidate, allow_none=True)
+    synthetic = _given(Boolean)
+
+
+class Status(Schema):
+    self_test = _given(String, validate=OneOf(("running", "passed", "failed")))
+    model = _given(String)
+    device = _given(String, metadata=_about("The fingerprint of the key that signs exports."))
+    scanner = _given(String, allow_none=True)
+    lamps = _given(List, String(), metadata=_about("Those that are lit on the front panel."))

@@ -1,0 +1,90 @@
+"""The Flask application of the pages, with the API mounted beside it."""
+
+import base64
+import secrets
+from collections.abc import Collection
+from contextlib import ExitStack
+
+from flask import Flask, g, render_template, request
+from flask.typing import ResponseReturnValue
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+
+from appliance.answers import times
+from appliance.samples import first_written
+from appliance.station.station import Station
+from appliance.store.cases import STATUSES
+from appliance.store.users import ROLES
+from appliance.work.jobs import png
+from models.evidence.opinion import SCALE
+from scanner.errors import SamehandError
+from webui import sessions
+from webui.api import create_api
+from webui.language import LANGUAGES, _, explain, language, moment
+from webui.pages import access, admin, desk, kiosk, people
+from webui.protection import MAX_UPLOAD_BYTES, failure_of, protect
+
+
+def _failure(message: str, status: int) -> ResponseReturnValue:
+    if "X-Fragment" in request.headers:
+        return message, status, {"Content-Type": "text/plain; charset=utf-8"}
+    return render_template("failure.html", message=message), status
+
+
+def _refused(error: SamehandError) -> ResponseReturnValue:
+    return _failure(explain(error), 429 if isinstance(error, sessions.Throttled) else failure_of(error)[0])
+
+
+def _http_error(error: HTTPException) -> ResponseReturnValue:
+    messages = {
+        403: _("You may not open this page. Ask an administrator."),
+        404: _("There is no such page. Check the address."),
+        413: _("The upload is over {limit} MB, or has too many files. Send less.", limit=MAX_UPLOAD_BYTES // 10**6),
+        500: _("Something went wrong inside samehand. Try again, and report it if it stays."),
+    }
+    return _failure(messages.get(error.code or 500, _("The request was not understood. Try again.")), error.code or 500)
+
+
+def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False) -> Flask:
+    app = Flask(__name__)
+    app.secret_key = secrets.token_bytes(32)
+    app.config.update(SESSION_COOKIE_NAME="samehand", SESSION_COOKIE_SAMESITE="Strict", SESSION_COOKIE_SECURE=tls)
+    protect(app, station, hosts)
+
+    @app.before_request
+    def begin() -> ResponseReturnValue | None:
+        g.user, g.held = None, ExitStack()
+        return sessions.guard()
+
+    @app.teardown_request
+    def end(error: BaseException | None) -> None:
+        g.get("held", ExitStack()).close()
+
+    for module in (access, kiosk, desk, people, admin):
+        app.register_blueprint(module.pages)
+    app.register_error_handler(SamehandError, _refused)
+    app.register_error_handler(HTTPException, _http_error)
+    app.jinja_env.undefined = StrictUndefined
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(
+        _=_,
+        language=language,
+        csrf_token=sessions.csrf_token,
+        station=station,
+        LANGUAGES=LANGUAGES,
+        ROLES=ROLES,
+        SCALE=SCALE,
+        STATUSES=STATUSES,
+    )
+    app.jinja_env.filters.update(
+        explain=explain,
+        moment=moment,
+        times=times,
+        first_written=first_written,
+        signed="{:+.2f}".format,
+        figure="{:.3g}".format,
+        data_url=lambda picture: f"data:image/png;base64,{base64.b64encode(png(picture)).decode()}",
+    )
+    app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {"/api/v1": create_api(station, hosts)})  # type: ignore[method-assign]
+    return app

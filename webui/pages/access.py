@@ -1,0 +1,183 @@
+"""First-run set-up, unlocking, signing in and out, and recovery."""
+
+import threading
+
+from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from appliance.settings import key_file
+from appliance.store import keys, users, vault
+from appliance.store.words import MAX_NAME, same_name
+from scanner.errors import UsageError
+from webui import sessions
+from webui.language import LANGUAGES, _
+from webui.pages import forms
+from webui.protection import at_the_device, office, station
+from webui.sessions import ANYONE, entrance, needs, throttle
+
+pages = Blueprint("access", __name__)
+_setting_up = threading.Lock()
+GUESSES_PER_ADDRESS = 20
+
+
+def _elsewhere() -> ResponseReturnValue | None:
+    """Where to go if the appliance is not at this step."""
+    return forms.go(url_for(entrance())) if entrance() != request.endpoint else None
+
+
+def _only_at_the_device() -> None:
+    if not at_the_device():
+        abort(403)
+
+
+def new_password() -> str:
+    if request.form["password"] != request.form["again"]:
+        raise UsageError("The two entries differ. Type them again.")
+    return users.hashed(request.form["password"])
+
+
+def _new_guard() -> keys.Secret:
+    if named := key_file():
+        return keys.ensure_key_file(named)
+    if forms.choice("guard", "stick", "passphrase") == "stick":
+        return vault.key_on_stick()
+    if request.form["passphrase"] != request.form["passphrase_again"]:
+        raise UsageError("The two entries differ. Type them again.")
+    return keys.new_passphrase(request.form["passphrase"])
+
+
+def _asks_for_guard() -> bool:
+    return not (station().unlocked or key_file())
+
+
+def _sign_in(name: str) -> None:
+    with office().store.reading() as db:
+        sessions.sign_in(users.named(db, name))
+
+
+@pages.route("/setup", methods=["GET", "POST"])
+@needs(ANYONE)
+def setup() -> ResponseReturnValue:
+    with _setting_up:
+        if elsewhere := _elsewhere():
+            return elsewhere
+        if not at_the_device():
+            return render_template("failure.html", message=_("Set-up can be done only at the device itself.")), 403
+        if request.method == "GET":
+            return render_template("access/setup.html", asks_for_guard=_asks_for_guard())
+        name, password_hash = users.checked_name(request.form["name"]), new_password()
+        if not station().unlocked:
+            station().adopt(vault.create(station().data, _new_guard()))
+        code = vault.issue_recovery_code(office().store, name)
+        with office().store.writing() as db:
+            users.add(db, name, name, "administrator", password_hash)
+    _sign_in(name)
+    return render_template("access/secret.html", secret=code, sort="code", onward=url_for("kiosk.counter"))
+
+
+@pages.route("/unlock", methods=["GET", "POST"])
+@needs(ANYONE)
+def unlock() -> ResponseReturnValue:
+    if elsewhere := _elsewhere():
+        return elsewhere
+    if request.method == "GET":
+        return render_template("access/unlock.html", passphrase="passphrase" in keys.Keys.of(station().data).slots)
+    throttle().guess(f"unlock {at_the_device()}")
+    station().adopt(vault.unlock(station().data, keys.passphrase(request.form["passphrase"])))
+    return forms.go(url_for(entrance()))
+
+
+@pages.route("/recover", methods=["GET", "POST"])
+@needs(ANYONE)
+def recover() -> ResponseReturnValue:
+    _only_at_the_device()
+    if entrance() == "access.setup":
+        return forms.go(url_for("access.setup"))
+    if request.method == "GET":
+        return render_template("access/recover.html", asks_for_guard=_asks_for_guard())
+    name, password_hash = users.checked_name(request.form["name"]), new_password()
+    code = keys.recovery_code(request.form["code"])
+    throttle().guess("recover")
+    keys.Keys.of(station().data).unlock(code)
+    throttle().forgive("recover")
+    if not station().unlocked:
+        guard = _new_guard()
+        station().adopt(vault.unlock(station().data, code))
+        vault.guard_with(office().store, guard, "recovery:code")
+    with office().store.writing() as db:
+        users.reinstate(db, name, password_hash)
+    throttle().forgive(_guessing_at(name))
+    _sign_in(name)
+    return forms.done(_("Access is restored."), "kiosk.counter")
+
+
+def _guessing_at(name: str) -> str:
+    """Guesses from the network are counted apart, so they cannot lock out the clerk at the device."""
+    return f"login {at_the_device()} {same_name(name[:MAX_NAME])}"
+
+
+def _authenticate(name: str, password: str) -> users.User:
+    address = f"address {request.remote_addr}"
+    throttle().guess(address, GUESSES_PER_ADDRESS)
+    throttle().guess(_guessing_at(name))
+    if not (user := users.authenticate(office().store, name, password)):
+        raise UsageError("The name or the password is wrong. Try again.")
+    throttle().forgive(address)
+    throttle().forgive(_guessing_at(name))
+    return user
+
+
+@pages.route("/login", methods=["GET", "POST"])
+@needs(ANYONE)
+def login() -> ResponseReturnValue:
+    if elsewhere := _elsewhere():
+        return elsewhere
+    if request.method == "GET":
+        return render_template("access/login.html", local=at_the_device())
+    user = _authenticate(request.form["name"], request.form["password"])
+    sessions.sign_in(user)
+    return forms.done("", "desk.queue" if user.role == "examiner" else "kiosk.counter")
+
+
+@pages.post("/logout")
+@needs(ANYONE)
+def logout() -> ResponseReturnValue:
+    if g.user and (visit := station().counter.visit).clerk == g.user.name:
+        station().counter.clear(visit)
+    sessions.sign_out()
+    return forms.done("", entrance())
+
+
+@pages.route("/account", methods=["GET", "POST"])
+@needs("clerk")
+def account() -> ResponseReturnValue:
+    if request.method == "GET":
+        return render_template("access/account.html")
+    _authenticate(g.user.name, request.form["current"])
+    password_hash = new_password()
+    with office().store.writing() as db:
+        users.change(db, g.user.name, g.user.name, password_hash=password_hash)
+    _sign_in(g.user.name)
+    return forms.done(_("Saved."), "access.account")
+
+
+@pages.post("/language")
+@needs(ANYONE)
+def switch_language() -> ResponseReturnValue:
+    session["language"] = forms.choice("language", *LANGUAGES)
+    return "", 204, {"X-Location": ""}
+
+
+@pages.post("/stay")
+@needs("clerk")
+def stay() -> ResponseReturnValue:
+    """Someone is touching the page."""
+    if "counter" in request.form and station().counter.visit.clerk in (None, g.user.name):
+        station().counter.stay()
+    return "", 204
+
+
+@pages.get("/")
+@needs("clerk")
+def home() -> ResponseReturnValue:
+    return redirect(url_for("kiosk.counter"))

@@ -1,0 +1,185 @@
+"""The examiner's desk."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from flask import Blueprint, g, render_template, request
+from flask.typing import ResponseReturnValue
+
+from appliance.samples import Leaf, keeping
+from appliance.store import audit, cases, erasure, samples
+from appliance.store.words import MAX_TEXT, checked
+from appliance.system import media
+from appliance.work import casework, export, jobs, papers, spotting
+from models.edits import PageEdits
+from models.reading.spotting import query_of_text
+from scanner.errors import UsageError
+from webui.language import _
+from webui.pages import forms
+from webui.protection import office, station
+from webui.sessions import needs
+
+pages = Blueprint("desk", __name__, url_prefix="/desk")
+
+
+def _case(case_id: int) -> cases.Case:
+    with office().store.reading() as db:
+        return cases.get(db, case_id)
+
+
+def _sample(case_id: int, position: int, page: int) -> tuple[cases.Case, samples.StoredSample]:
+    case = _case(case_id)
+    casework.check_place(case, position, page)
+    return case, case.samples[position]
+
+
+def _filters() -> tuple[str, str]:
+    return request.args.get("query", ""), forms.choice("status", "referred", "", *cases.STATUSES)
+
+
+@pages.get("/")
+@needs("examiner")
+def queue() -> str:
+    query, status = _filters()
+    with office().store.reading() as db:
+        found = cases.search(db, query, status, limit=forms.PAGE_ROWS + 1, before=forms.before())
+        return render_template("desk/queue.html", cases=found, query=query, status=status, waiting=cases.waiting(db))
+
+
+@pages.get("/cases.csv")
+@needs("examiner")
+def case_list() -> ResponseReturnValue:
+    return forms.spreadsheet(papers.case_rows(office().store, g.user.name, *_filters()), "cases.csv")
+
+
+@pages.get("/<int:case_id>")
+@needs("examiner")
+def case(case_id: int) -> str:
+    with office().store.writing() as db:
+        found = cases.get(db, case_id)
+        if not any(each.actor == g.user.name and each.action == "case.viewed" for each in found.history):
+            audit.record(db, g.user.name, "case.viewed", case_id)
+        veiled = found.veiled_for(g.user.name)
+        found = cases.get(db, case_id) if veiled else cases.mark_seen(db, g.user.name, case_id)
+    return render_template("desk/case.html", case=found, veiled=veiled, stick=bool(media.sticks()))
+
+
+@pages.get("/<int:case_id>/chart")
+@needs("examiner", queued=True)
+def chart(case_id: int) -> str:
+    found = _case(case_id)
+    explanation = casework.explanation(office(), found)
+    return render_template(
+        "desk/chart.html", case=found, explanation=explanation, veiled=not found.seen_by(g.user.name)
+    )
+
+
+@pages.get("/<int:case_id>/picture/<int:position>/<int:page>")
+@needs("examiner")
+def picture(case_id: int, position: int, page: int) -> ResponseReturnValue:
+    sample = _sample(case_id, position, page)[1]
+    around = () if "whole" in request.args else sample.leaves[page].found
+    if "boxes" in request.args:
+        around = forms.boxes(sample.leaves[page])
+    return forms.jpeg(office().workers.call(jobs.picture, office().originals(sample.id), page, around))
+
+
+@pages.post("/<int:case_id>/act")
+@needs("examiner")
+def act(case_id: int) -> ResponseReturnValue:
+    actor, text = g.user.name, request.form.get("text", "")
+    with office().store.writing() as db:
+        actions = {
+            "reveal": lambda: cases.mark_seen(db, actor, case_id),
+            "note": lambda: cases.add_note(db, actor, case_id, text),
+            "conclude": lambda: cases.conclude(db, actor, case_id, forms.number("step"), text),
+            "refer": lambda: cases.set_status(db, actor, case_id, "referred"),
+        }
+        actions[forms.choice("action", *actions)]()
+    return forms.done("", "desk.case", case_id=case_id)
+
+
+def _change(leaf: Leaf) -> Callable[[PageEdits], PageEdits]:
+    action = forms.choice("action", "keep", "mask", "reject", "read", "reset")
+    if action == "reset":
+        return lambda old: PageEdits()
+    if action == "read":
+        transcript, lexicon = (checked(request.form.get(name, ""), MAX_TEXT) for name in ("transcript", "lexicon"))
+        return lambda old: replace(old, transcript=transcript or None, lexicon=tuple(lexicon.split()))
+    if not (boxes := forms.boxes(leaf)):
+        raise UsageError("No box is marked. Drag across the page to draw one.")
+    if action == "keep":
+        return lambda old: keeping(old, boxes)
+    if action == "mask":
+        return lambda old: replace(old, masks=(*old.masks, *boxes))
+    return lambda old: replace(old, rejected=(*old.rejected, *boxes))
+
+
+@pages.route("/<int:case_id>/edit/<int:position>/<int:page>", methods=["GET", "POST"])
+@needs("examiner", queued=True)
+def edit(case_id: int, position: int, page: int) -> ResponseReturnValue:
+    found, sample = _sample(case_id, position, page)
+    if request.method == "GET":
+        edits = found.answer.edits[position].get(page, PageEdits())
+        return render_template("desk/edit.html", case=found, sample=sample, position=position, page=page, edits=edits)
+    casework.edit(office(), g.user.name, case_id, position, page, _change(sample.leaves[page]))
+    return forms.done(_("The edit is recorded, and the answer follows it."), "desk.case", case_id=case_id)
+
+
+@pages.get("/<int:case_id>/transcript/<int:position>/<int:page>")
+@needs("examiner", queued=True)
+def transcript(case_id: int, position: int, page: int) -> ResponseReturnValue:
+    found, sample = _sample(case_id, position, page)
+    text = office().workers.call(jobs.transcript, (office().originals(sample.id), found.answer.edits[position]), page)
+    return text, {"Content-Type": "text/plain; charset=utf-8"}
+
+
+@pages.post("/<int:case_id>/provenance/<int:position>")
+@needs("examiner")
+def describe(case_id: int, position: int) -> ResponseReturnValue:
+    sample = _sample(case_id, position, 0)[1]
+    with office().store.writing() as db:
+        samples.describe(db, g.user.name, sample.id, forms.provenance(), case_id)
+    return forms.done(_("Saved."), "desk.case", case_id=case_id)
+
+
+def _paper(case_id: int, suffix: str) -> tuple[bytes, str]:
+    name = f"samehand-case-{case_id}.{suffix}"
+    if suffix == "pdf":
+        return papers.report(office(), g.user.name, case_id), name
+    return export.export(office().store, g.user.name, case_id), name
+
+
+@pages.get("/<int:case_id>.<any(pdf, zip):suffix>")
+@needs("examiner", queued=True)
+def paper(case_id: int, suffix: str) -> ResponseReturnValue:
+    return forms.download(*_paper(case_id, suffix), inline="print" in request.args)
+
+
+@pages.post("/<int:case_id>/stick")
+@needs("examiner", queued=True)
+def to_stick(case_id: int) -> ResponseReturnValue:
+    content, name = _paper(case_id, forms.choice("suffix", "pdf", "zip"))
+    saved = media.save_to_stick(name, content)
+    return forms.done(_("Saved on the USB stick as {name}.", name=saved.name), "desk.case", case_id=case_id)
+
+
+@pages.post("/<int:case_id>/erase")
+@needs("administrator")
+def erase(case_id: int) -> ResponseReturnValue:
+    erasure.erase_case(office().store, g.user.name, case_id)
+    station().counter.forget_erased()
+    return forms.done(_("Erased."), "desk.queue")
+
+
+@pages.route("/spot", methods=["GET", "POST"])
+@needs("examiner", uploads=True, queued=True)
+def spot() -> str:
+    if request.method == "GET":
+        return render_template("desk/spot.html", sightings=None, older=None)
+    if word := checked(request.form.get("word", "")):
+        query = query_of_text(word)
+    else:
+        query = office().workers.call(jobs.example_query, forms.uploads()[0])
+    sightings, older = spotting.spot(office(), g.user.name, query, forms.before())
+    return render_template("desk/spot.html", sightings=sightings, older=older)

@@ -1,0 +1,113 @@
+"""Reading forms, and the responses that several pages share."""
+
+import io
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import Any, TypeVar
+
+from flask import Response, flash, redirect, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from appliance.samples import Leaf, Original, Provenance
+from appliance.work.papers import csv_lines
+from models.evidence.opinion import Kind
+from scanner.errors import UsageError
+from scanner.page import Box
+from webui.protection import MAX_ID, original_of, station
+
+T = TypeVar("T", bound=str)
+PAGE_ROWS = 25
+MAX_BOXES = 20
+
+
+def choice(name: str, *allowed: T) -> T:
+    """The first is the default."""
+    given = request.values.get(name, allowed[0])
+    for each in allowed:
+        if each == given:
+            return each
+    raise UsageError("The request was not understood. Try again.")
+
+
+def kind() -> Kind:
+    return "signature" if choice("kind", "text", "signature") == "signature" else "text"
+
+
+def before() -> int | None:
+    given = request.values.get("before", type=int)
+    return given if given and 0 < given < MAX_ID else None
+
+
+def uploads(name: str = "files") -> list[Original]:
+    if not (files := [original_of(each) for each in request.files.getlist(name) if each.filename]):
+        raise UsageError("No file was chosen. Choose one.")
+    return files
+
+
+def scanned_or_uploaded() -> list[list[Original]]:
+    """A scan job is one sample, and so is each uploaded file."""
+    if "scan" in request.form:
+        return [list(station().scan(station().scanner))]
+    return [[each] for each in uploads()]
+
+
+def provenance() -> Provenance:
+    try:
+        written_on = request.form.get("written_on", "").strip()
+        written_on = written_on and date.fromisoformat(written_on).isoformat()
+    except ValueError:
+        raise UsageError("The date is not valid. Give it as year-month-day.") from None
+    obtained: Any = choice("obtained", "", "witnessed", "collected")
+    medium: Any = choice("medium", "", "original", "copy")
+    return Provenance(written_on, obtained, medium, "consent" in request.form)
+
+
+def consented_provenance() -> Provenance:
+    if not (given := provenance()).consent:
+        raise UsageError("Enrolment needs the writer's consent. Ask for it, then tick the box.")
+    return given
+
+
+def boxes(leaf: Leaf) -> list[Box]:
+    """Each as x, y, width, height, with semicolons between them."""
+    found = []
+    for text in filter(str.strip, request.values.get("boxes", "").split(";")):
+        numbers = re.fullmatch(r"\s*(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})\s*", text)
+        x, y, width, height = map(int, numbers.groups()) if numbers else (0, 0, 0, 0)
+        box = x, y, min(width, leaf.width - x), min(height, leaf.height - y)
+        if min(box[2:]) < 1 or len(found) == MAX_BOXES:
+            raise UsageError("A box is not on the page, or there are too many. Draw them again.")
+        found.append(box)
+    return found
+
+
+def done(message: str, endpoint: str, **values: Any) -> ResponseReturnValue:
+    """`message` travels in a cookie, so it must not name a customer."""
+    if message:
+        flash(message)
+    return go(url_for(endpoint, **values))
+
+
+def go(address: str) -> ResponseReturnValue:
+    return ("", 204, {"X-Location": address}) if "X-Fragment" in request.headers else redirect(address, 303)
+
+
+def download(content: bytes, name: str, inline: bool = False) -> Response:
+    return send_file(io.BytesIO(content), download_name=name, as_attachment=not inline)
+
+
+def spreadsheet(rows: Iterable[Iterable[object]], name: str) -> Response:
+    disposition = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(csv_lines(rows), mimetype="text/csv", headers=disposition)
+
+
+def jpeg(content: bytes) -> Response:
+    return Response(content, mimetype="image/jpeg")
+
+
+def number(name: str) -> int:
+    given = request.values.get(name, type=int)
+    if given is None or abs(given) > MAX_ID:
+        raise UsageError("The request was not understood. Try again.")
+    return given

@@ -1,0 +1,210 @@
+"""The clerk's screen. It shows the counter's visit, and asks again whenever that changes."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from flask import Blueprint, abort, g, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from appliance.station.visit import Part, Side, Visit
+from appliance.store import cases, people
+from appliance.store.database import Conflict
+from appliance.work import casework, enrolment, jobs
+from scanner.devices import Scanner
+from scanner.devices.simulated import SimulatedScanner
+from scanner.specimens import Specimen
+from webui.language import _, language
+from webui.pages import forms
+from webui.protection import office, station
+from webui.sessions import needs
+
+pages = Blueprint("kiosk", __name__, url_prefix="/kiosk")
+NEWS_SECONDS = 20
+UPLOAD_WAIT_SECONDS = 60
+PEOPLE_SHOWN = 12
+NOTHING = "", 204
+
+
+def _mine(visit: Visit) -> bool:
+    return visit.empty or visit.clerk in (None, g.user.name)
+
+
+@contextmanager
+def _visit() -> Iterator[Visit]:
+    """The visit that the page was drawn for: a stale screen must not act on the next customer."""
+    named = request.values.get("visit")
+    with station().counter.steady() as visit:
+        if named != visit.id or not _mine(visit):
+            raise Conflict("The counter has moved on to another customer. Look at the screen again.")
+        yield visit
+
+
+def _side() -> Side:
+    return "known" if forms.choice("side", "known", "questioned") == "known" else "questioned"
+
+
+def _screen(template: str) -> str:
+    counter = station().counter
+    with counter.steady() as visit:
+        visit = replace(visit, parts={side: list(map(replace, parts)) for side, parts in visit.parts.items()})
+        version, lamps = counter.version, station().panel.lamps()
+    return render_template(template, visit=visit, version=version, lamps=lamps, mine=_mine(visit))
+
+
+@pages.get("/")
+@needs("clerk")
+def counter() -> str:
+    return _screen("kiosk/counter.html")
+
+
+@pages.get("/news")
+@needs("clerk", passive=True)
+def news() -> str:
+    station().counter.wait(request.args.get("version", -1, int), NEWS_SECONDS)
+    return _screen("kiosk/visit.html")
+
+
+@pages.post("/upload")
+@needs("clerk", uploads=True)
+def upload() -> ResponseReturnValue:
+    originals = forms.uploads()
+    station().counter.wait_until_idle(UPLOAD_WAIT_SECONDS)
+    with _visit():
+        station().counter.upload(g.user.name, _side(), originals)
+    return NOTHING
+
+
+def _specimen(visit: Visit) -> Scanner:
+    known = [part.analysed.script for part in visit.parts["known"] if part.analysed and visit.kind == "text"]
+    usual = known[0] if known else "arabic" if language() == "ar" else "latin"
+    arabic = forms.choice("script", usual, "latin", "arabic") == "arabic"
+    hand = forms.choice("specimen", "1", "2", "forged")
+    writer, sheet = 2 if hand == "2" else 1, secrets.randbelow(10**6)
+    simulated = SimulatedScanner()
+    simulated.load(Specimen(writer, "arabic" if arabic else "latin", visit.kind, sheet, hand == "forged"))
+    return simulated
+
+
+@pages.post("/scan")
+@needs("clerk")
+def scan() -> ResponseReturnValue:
+    with _visit() as visit:
+        scanner = _specimen(visit) if "specimen" in request.form else station().scanner
+        station().counter.scan(g.user.name, _side(), scanner)
+    return NOTHING
+
+
+@pages.post("/act")
+@needs("clerk")
+def act() -> ResponseReturnValue:
+    counter, clerk = station().counter, g.user.name
+    with _visit() as visit:
+        actions = {
+            "text": lambda: counter.set_kind(clerk, "text"),
+            "signature": lambda: counter.set_kind(clerk, "signature"),
+            "discard": lambda: counter.discard(clerk, _side()),
+            "cancel": counter.cancel,
+            "go_on": lambda: counter.go_on(clerk),
+            "refer": lambda: counter.close(clerk, "referred"),
+            "finish": lambda: counter.close(clerk, "finished"),
+            "press_scan": lambda: counter.press_scan(
+                station().scanner if station().scanner_name else _specimen(visit), clerk
+            ),
+        }
+        actions[forms.choice("action", *actions)]()
+    return NOTHING
+
+
+@pages.post("/clear")
+@needs("clerk")
+def clear() -> ResponseReturnValue:
+    """Like the button, anyone at the counter may do this."""
+    station().counter.clear()
+    return NOTHING
+
+
+@pages.get("/people")
+@needs("clerk")
+def choose() -> str:
+    with office().store.reading() as db:
+        found = people.search(db, request.args.get("query", ""), PEOPLE_SHOWN)
+    return render_template("kiosk/choose.html", people=found, visit=station().counter.visit)
+
+
+@pages.post("/people")
+@needs("clerk")
+def pick() -> ResponseReturnValue:
+    with _visit():
+        station().counter.pick(g.user.name, forms.number("person"))
+    return forms.done("", "kiosk.counter")
+
+
+def _part(visit: Visit, index: int, page: int) -> Part:
+    parts = visit.parts[_side()]
+    if index >= len(parts) or page >= len(parts[index].leaves):
+        abort(404)
+    return parts[index]
+
+
+@pages.get("/picture/<int:index>/<int:page>")
+@needs("clerk", passive=True)
+def picture(index: int, page: int) -> ResponseReturnValue:
+    with _visit() as visit:
+        part = _part(visit, index, page)
+        originals, around = list(part.originals), () if "whole" in request.args else part.leaves[page].found
+    return forms.jpeg(station().counter_worker.call(jobs.picture, originals, page, around))
+
+
+def _case() -> cases.Case:
+    with _visit() as visit:
+        return visit.case or abort(404)
+
+
+@pages.get("/case/<int:position>/<int:page>")
+@needs("clerk", passive=True)
+def case_picture(position: int, page: int) -> ResponseReturnValue:
+    case = _case()
+    casework.check_place(case, position, page)
+    sample = case.samples[position]
+    arguments = office().originals(sample.id), page, sample.leaves[page].found
+    return forms.jpeg(station().counter_worker.call(jobs.picture, *arguments))
+
+
+@pages.get("/why")
+@needs("clerk")
+def why() -> str:
+    case = _case()
+    explanation = casework.explanation(station().counter.office, case)
+    return render_template("kiosk/why.html", case=case, explanation=explanation)
+
+
+@pages.route("/mark/<int:index>/<int:page>", methods=["GET", "POST"])
+@needs("clerk")
+def mark(index: int, page: int) -> ResponseReturnValue:
+    with _visit() as visit:
+        part = _part(visit, index, page)
+        if request.method == "POST":
+            station().counter.mark(g.user.name, part, page, forms.boxes(part.leaves[page]))
+            return forms.go(url_for("kiosk.counter"))
+        return render_template("kiosk/mark.html", visit=visit, side=_side(), index=index, page=page, part=part)
+
+
+@pages.route("/enrol", methods=["GET", "POST"])
+@needs("clerk")
+def enrol() -> ResponseReturnValue:
+    case = _case()
+    if request.method == "GET":
+        return render_template("kiosk/enrol.html")
+    who = enrolment.Name(request.form["name"], request.form.get("reference", ""))
+    person = enrolment.enrol_from_case(office(), g.user.name, case.id, who, forms.consented_provenance())
+    with _visit() as visit:
+        visit.person, visit.parts["known"] = person, []
+    return forms.done(_("Enrolled."), "kiosk.counter")
+
+
+@pages.get("/sheet")
+@needs("clerk")
+def sheet() -> str:
+    return render_template("kiosk/sheet.html")

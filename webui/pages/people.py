@@ -1,0 +1,105 @@
+"""Enrolled people, and searching among them for a writer."""
+
+from flask import Blueprint, abort, flash, g, render_template, request
+from flask.typing import ResponseReturnValue
+
+from appliance.samples import first_written
+from appliance.store import audit, cases, erasure, people, samples
+from appliance.work import enrolment, jobs
+from webui.language import _
+from webui.pages import forms
+from webui.protection import office, station
+from webui.sessions import needs
+
+pages = Blueprint("people", __name__, url_prefix="/people")
+
+
+@pages.get("/")
+@needs("clerk")
+def everyone() -> str:
+    query = request.args.get("query", "")
+    with office().store.reading() as db:
+        found = people.search(db, query, forms.PAGE_ROWS + 1, forms.before())
+    return render_template("people/list.html", people=found, query=query)
+
+
+def _enrol(who: int | enrolment.Name) -> ResponseReturnValue:
+    provenance, kind = forms.consented_provenance(), forms.kind()
+    fresh = [office().sample(originals, kind, provenance) for originals in forms.scanned_or_uploaded()]
+    enrolled = enrolment.enrol(office(), g.user.name, who, fresh)
+    if enrolled.unlike:
+        flash(
+            _("A new sample does not look like this person's others. Check it, and withdraw it if it is wrong."), "warn"
+        )
+    message = _("Enrolled.") if enrolled.added else _("This person already has that sample.")
+    return forms.done(message, "people.person", person_id=enrolled.person.id)
+
+
+@pages.get("/new")
+@needs("clerk")
+def new() -> str:
+    return render_template("people/new.html")
+
+
+@pages.post("/new")
+@needs("clerk", uploads=True, queued=True)
+def add() -> ResponseReturnValue:
+    who = enrolment.Name(request.form["name"], request.form.get("reference", ""))
+    with office().store.reading() as db:
+        people.check_new(db, who.name, who.reference)
+    return _enrol(who)
+
+
+@pages.get("/<int:person_id>")
+@needs("clerk")
+def person(person_id: int) -> str:
+    with office().store.writing() as db:
+        found = people.get(db, person_id)
+        audit.record(db, g.user.name, "person.viewed", person_id=person_id)
+        theirs = cases.search(db, person_id=person_id) if g.user.may("examiner") else []
+        enrolled = samples.enrolled(db, person_id)
+    return render_template("people/person.html", person=found, samples=enrolled, cases=theirs)
+
+
+@pages.post("/<int:person_id>")
+@needs("clerk", uploads=True, queued=True)
+def add_samples(person_id: int) -> ResponseReturnValue:
+    return _enrol(person_id)
+
+
+@pages.get("/<int:person_id>/picture/<int:sample_id>")
+@needs("clerk")
+def picture(person_id: int, sample_id: int) -> ResponseReturnValue:
+    with office().store.reading() as db:
+        sample = samples.get(db, sample_id)
+    if sample.person_id != person_id or not sample.enrolled:
+        abort(404)
+    page = first_written(sample.leaves)
+    return forms.jpeg(
+        office().workers.call(jobs.picture, office().originals(sample_id), page, sample.leaves[page].found)
+    )
+
+
+@pages.post("/<int:person_id>/withdraw/<int:sample_id>")
+@needs("examiner")
+def withdraw(person_id: int, sample_id: int) -> ResponseReturnValue:
+    enrolment.withdraw(office(), g.user.name, person_id, sample_id)
+    return forms.done(_("The sample is withdrawn."), "people.person", person_id=person_id)
+
+
+@pages.post("/<int:person_id>/erase")
+@needs("administrator")
+def erase(person_id: int) -> ResponseReturnValue:
+    erasure.erase_person(office().store, g.user.name, person_id)
+    station().counter.forget_erased()
+    return forms.done(_("Erased."), "people.everyone")
+
+
+@pages.route("/identify", methods=["GET", "POST"])
+@needs("examiner", uploads=True, queued=True)
+def identify() -> str:
+    shortlist = None
+    if request.method == "POST":
+        questioned = office().sample([each for files in forms.scanned_or_uploaded() for each in files], forms.kind())
+        shortlist = enrolment.identify(office(), g.user.name, questioned)
+    return render_template("people/identify.html", shortlist=shortlist)
