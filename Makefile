@@ -2,10 +2,14 @@ VENV ?= .venv
 PYTHON ?= python3
 ARCH ?= arm64 amd64
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
+# Python compiles what it imports, which is a small part of what is installed.
+PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet --no-compile
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-DEBIAN_PACKAGES := chromium fonts-comic-neue fonts-dejavu-core fonts-liberation fonts-noto-core fonts-urw-base35 gcc \
-	libsane-dev mmdebstrap poppler-utils python3-dev python3-venv qemu-user-static sane-airscan systemd udev
+TRAINING_FONTS := fonts-arabeyes fonts-breip fonts-comic-neue fonts-dancingscript fonts-dejavu-core fonts-dejavu-extra \
+	fonts-dkg-handwriting fonts-ecolier-court fonts-hosny-amiri fonts-kacst fonts-kristi fonts-liberation \
+	fonts-noto-core fonts-rufscript fonts-urw-base35 fonts-wqy-microhei
+DEBIAN_PACKAGES := $(TRAINING_FONTS) chromium gcc libsane-dev mmdebstrap poppler-utils python3-dev python3-venv \
+	qemu-user-static sane-airscan systemd udev
 
 .PHONY: run test check deb test-setup debian-packages
 
@@ -13,7 +17,7 @@ run: $(VENV)/.run
 	$(BIN)/samehand serve $(ARGS)
 
 test: test-setup
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --dist=loadfile $(ARGS)
 
 check: test-setup
 	$(BIN)/ruff check .
@@ -24,7 +28,7 @@ check: test-setup
 deb: $(VENV)/.run
 	$(BIN)/python -m deploy.package $(ARCH) $(ARGS)
 
-test-setup: debian-packages $(VENV)/.test
+test-setup: debian-packages $(VENV)/.test $(VENV)/.sane
 
 debian-packages:
 	@missing=$$(for name in $(DEBIAN_PACKAGES); do \
@@ -32,17 +36,22 @@ debian-packages:
 	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq; \
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$missing; }
 
-$(BIN)/python:
+$(VENV)/.made:
 	$(PYTHON) -m venv $(VENV)
+	touch $@
 
 # python-sane has no wheel. Where it cannot be built, uploads and the simulated scanner still work.
-$(VENV)/.run: pyproject.toml | $(BIN)/python
+$(VENV)/.run: pyproject.toml $(VENV)/.made
 	$(PIP) --editable .
 	@$(PIP) python-sane 2>/dev/null || echo "No real scanners: install gcc and libsane-dev, then remove $@ and run again."
 	touch $@
 
 # torch goes first and alone, so that no other package chooses a build of it.
-$(VENV)/.test: pyproject.toml | $(BIN)/python debian-packages
+$(VENV)/.test: pyproject.toml $(VENV)/.made
 	$(PIP) torch==2.13.0
-	$(PIP) --editable '.[sane,heic,train,test]'
+	$(PIP) --editable '.[heic,train,test]'
 	touch $@ $(VENV)/.run
+
+$(VENV)/.sane: $(VENV)/.test | debian-packages
+	$(PIP) python-sane
+	touch $@

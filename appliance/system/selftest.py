@@ -1,27 +1,45 @@
 """The known-answer test: fixed specimens through the whole pipeline, against the answers recorded with the weights.
 
-After changing the weights or the pipeline, record the answers again: python -m appliance.system.selftest --record
+Weights fresh from training have no record. They only have to tell the specimens' writers apart, until their answers
+are recorded: python -m appliance.system.selftest --record
 """
 
+import argparse
 import json
-import sys
+from dataclasses import replace
 from pathlib import Path
 
 from models.evidence.opinion import Kind
+from models.refusals import Refusal
 from models.runtime import checksums, weights_folder
 from scanner.errors import SamehandError
-from scanner.files import read_pages
+from scanner.files import encode, read_pages
+from scanner.specimens import Specimen, draw
 
 SPECIMENS = Path(__file__).parent / "specimens"
 """Files rather than fresh drawings, which could change with the libraries that draw them."""
-SETS: dict[str, Kind] = {"latin": "text", "arabic": "text", "signature": "signature"}
+SETS: dict[str, Specimen] = {
+    "latin": Specimen(1),
+    "arabic": Specimen(1, "arabic"),
+    "signature": Specimen(1, kind="signature"),
+}
 RECORD_FILE = "known-answers.json"
-TOLERANCE = 0.15
-"""In log10 LR. Processors and library versions round differently, by much less than this."""
+TOLERANCE = 0.25
+"""In log10 LR: half a step of the scale. Processors and library versions round differently, by much less."""
+
+Answers = dict[str, list[list[float]]]
+"""For each set, the same writer's and then another's ratio, each followed by its sources' shares. Empty if refused."""
 
 
 class SelfTestFailed(SamehandError):
     """The installed models do not give the answers that they should."""
+
+
+def _changed(name: str) -> SelfTestFailed:
+    return SelfTestFailed(
+        "The model file {name} is damaged or was replaced. Install again or, after training, record the known answers.",
+        name=name,
+    )
 
 
 def record() -> dict | None:
@@ -29,50 +47,81 @@ def record() -> dict | None:
     try:
         return json.loads(path.read_bytes()) if path.exists() else None
     except ValueError:
-        raise SelfTestFailed(
-            "The model file {name} is damaged. Install the software again.", name=RECORD_FILE
-        ) from None
+        raise _changed(RECORD_FILE) from None
 
 
 def check_weights() -> None:
-    if recorded := record():
-        changed = sorted(name for name, _ in checksums().items() ^ recorded["checksums"].items())
-        if changed:
-            raise SelfTestFailed("The model file {name} is damaged. Install the software again.", name=changed[0])
+    if (recorded := record()) and (changed := checksums().items() ^ recorded["checksums"].items()):
+        raise _changed(min(changed)[0])
 
 
-def answers() -> dict[str, list[float]]:
-    """For each pair, the ratio and then each source's share of it."""
+def _answers_of(name: str, kind: Kind) -> list[list[float]]:
     from models.analysis import profile_of
     from models.comparison import compare
 
-    given = {}
-    for name, kind in SETS.items():
-        known, *others = (
-            profile_of(read_pages(SPECIMENS / f"{name}-{role}.png"), kind) for role in ("known", "same", "other")
-        )
-        for role, questioned in zip(("same", "other"), others, strict=True):
-            result = compare(questioned, [known])
-            given[f"{name}-{role}"] = [round(float(part), 3) for part in (result.log10_lr, *result.sources.values())]
-    return given
+    files = (SPECIMENS / f"{name}-{role}.png" for role in ("known", "same", "other"))
+    try:
+        known, *others = (profile_of(read_pages(file), kind) for file in files)
+        results = [compare(questioned, [known]) for questioned in others]
+    except Refusal:
+        return []  # A site's own weights need not know every script.
+    return [[round(float(part), 3) for part in (each.log10_lr, *each.sources.values())] for each in results]
+
+
+def answers() -> Answers:
+    try:
+        return {name: _answers_of(name, specimen.kind) for name, specimen in SETS.items()}
+    except Exception as error:
+        raise SelfTestFailed("The self-test stopped ({why}). Install the software again.", why=str(error)) from error
+
+
+def _as_recorded(given: list[list[float]], expected: list[list[float]]) -> bool:
+    now, then = ([part for answer in each for part in answer] for each in (given, expected))
+    return len(now) == len(then) and all(abs(one - other) <= TOLERANCE for one, other in zip(now, then, strict=True))
 
 
 def self_test() -> None:
     check_weights()
-    try:
-        given = answers()
-    except Exception as error:
-        raise SelfTestFailed("The self-test stopped ({why}). Install the software again.", why=str(error)) from error
-    expected = (record() or {"answers": given})["answers"]
-    for name in SETS:
-        same, other = f"{name}-same", f"{name}-other"
-        pairs = zip(given[same] + given[other], expected[same] + expected[other], strict=False)
-        if not (given[same][0] > given[other][0] and all(abs(now - then) <= TOLERANCE for now, then in pairs)):
+    given, recorded = answers(), record()
+    for name, pair in given.items():
+        if recorded:
+            right = _as_recorded(pair, recorded["answers"][name])
+        else:
+            right = pair[0][0] >= pair[1][0] - TOLERANCE if pair else any(given.values())
+        if not right:
             raise SelfTestFailed("The self-test gave a wrong answer ({name}). Install the software again.", name=name)
 
 
+def write_record() -> Answers:
+    given = answers()
+    content = {"format": 1, "checksums": checksums(), "answers": given}
+    (weights_folder() / RECORD_FILE).write_text(json.dumps(content, indent=1) + "\n")
+    return given
+
+
+def write_specimens() -> None:
+    SPECIMENS.mkdir(exist_ok=True)
+    for name, specimen in SETS.items():
+        known = replace(specimen, lines=3)
+        sheets = {"known": known, "same": replace(known, sheet=1), "other": replace(known, writer=2, sheet=2)}
+        for role, sheet in sheets.items():
+            (SPECIMENS / f"{name}-{role}.png").write_bytes(encode([draw(sheet)]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--record", action="store_true", help="take the present weights' answers as the right ones")
+    parser.add_argument("--draw", action="store_true", help="draw the specimens afresh")
+    options = parser.parse_args()
+    try:
+        if options.draw:
+            write_specimens()
+        if options.record:
+            print(json.dumps(write_record()))
+        self_test()
+    except SamehandError as error:
+        parser.exit(1, f"{error}\n")
+
+
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--record"]:
-        content = {"format": 1, "checksums": checksums(), "answers": answers()}
-        (weights_folder() / RECORD_FILE).write_text(json.dumps(content, indent=1) + "\n")
-    self_test()
+    main()

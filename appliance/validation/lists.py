@@ -71,8 +71,8 @@ def validate(workers: Workers, path: Path, kind: Kind, threshold: float) -> Vali
     _check_present([file for pair in pairs for file in (*pair.questioned, *pair.known)])
     sides = [
         (
-            [*pair.questioned, *filter(None, [row.text("questioned_writer")])],
-            [*pair.known, *filter(None, [row.text("known_writer")])],
+            [*pair.questioned, *filter(None, [row.text("questioned_writer").casefold()])],
+            [*pair.known, *filter(None, [row.text("known_writer").casefold()])],
         )
         for row, pair in zip(rows, pairs, strict=True)
     ]

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from threading import Event
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from scanner.page import Page
+if TYPE_CHECKING:
+    from scanner.page import Page
 
 Progress = Callable[[int, float], None]
 """Told the page's number, from 0, and how much of it is done, from 0 to 1."""
@@ -18,8 +20,13 @@ def ignore(page: int, done: float) -> None:
 @dataclass(frozen=True, eq=False)
 class Sheet:
     original: bytes
-    """A PNG file, from which `read_pages` gives `page` again."""
-    page: Page
+    """A PNG file."""
+
+    @cached_property
+    def page(self) -> "Page":
+        from scanner.files import read_pages  # Not at the top, because the driver's process must start quickly.
+
+        return next(read_pages(self.original))
 
 
 class Scanner(Protocol):

@@ -1,8 +1,10 @@
 """The child process that talks to SANE.
 
 It reads one pickled request, writes pickled messages, and cancels its job when its input is closed.
+One is started for every job, so it imports neither NumPy nor OpenCV.
 """
 
+import io
 import os
 import pickle
 import re
@@ -13,13 +15,9 @@ from contextlib import suppress
 from threading import Thread
 from typing import Any
 
-import numpy as np
-
 from scanner.devices.faults import FeederEmpty, NoScanner, fault_of
 from scanner.devices.options import FEEDER, GLASS, configure, sources
 from scanner.errors import SamehandError, ScannerFault
-from scanner.files import MAX_PAGES, encode
-from scanner.page import Page
 
 CAMERAS = ("v4l:", "gphoto2:")
 USB_ADDRESS = re.compile(r"libusb:\d+:\d+")
@@ -46,15 +44,15 @@ def choose(devices: list[Device], wanted: str | None) -> Device:
     return matches[0]
 
 
-def pages(device: Any, options: dict[str, str], dpi: int, send: Callable[..., None]) -> Iterator[Page]:
-    """From the feeder if it is loaded, else from the glass."""
+def pages(device: Any, options: dict[str, str], dpi: int, limit: int, send: Callable[..., None]) -> Iterator[bytes]:
+    """As PNG files. From the feeder if it is loaded, else from the glass."""
     offered = [options["source"]] if "source" in options else sources(device)
     for source in offered:
         delivered_dpi = configure(device, source, dpi, options)
         feeds = bool(source and FEEDER.search(source) and not GLASS.search(source))
-        for number in range(MAX_PAGES):
+        for number in range(limit):
             try:
-                yield Page(_read(device, number, send), delivered_dpi)
+                yield _read(device, number, delivered_dpi, send)
             except FeederEmpty:
                 if number:
                     return
@@ -65,10 +63,10 @@ def pages(device: Any, options: dict[str, str], dpi: int, send: Callable[..., No
             if not feeds:
                 return
         else:
-            raise ScannerFault("A job holds at most {limit} pages. Scan the rest as another.", limit=MAX_PAGES)
+            raise ScannerFault("A job holds at most {limit} pages. Scan the rest as another.", limit=limit)
 
 
-def _read(device: Any, number: int, send: Callable[..., None]) -> np.ndarray:
+def _read(device: Any, number: int, dpi: float | None, send: Callable[..., None]) -> bytes:
     told = 0.0
 
     def progress(line: int, lines: int) -> None:
@@ -84,11 +82,13 @@ def _read(device: Any, number: int, send: Callable[..., None]) -> np.ndarray:
     except Exception as error:
         raise fault_of(str(error)) from None
     send("progress", number, 1.0)
-    return np.asarray(image.convert("L"))
+    file = io.BytesIO()
+    image.convert("L").save(file, "PNG", compress_level=1, dpi=(dpi, dpi) if dpi else None)
+    return file.getvalue()
 
 
 def _work(send: Callable[..., None], opened: list) -> None:
-    scan, wanted, options, dpi = pickle.load(sys.stdin.buffer)
+    scan, wanted, options, dpi, limit = pickle.load(sys.stdin.buffer)
     Thread(target=_cancel_when_told, args=(opened,), daemon=True).start()
     try:
         import sane
@@ -99,8 +99,8 @@ def _work(send: Callable[..., None], opened: list) -> None:
     send("found", f"{make} {model}")
     if scan:
         opened.append(sane.open(name))
-        for page in pages(opened[0], {name.lstrip("-"): value for name, value in options.items()}, dpi, send):
-            send("sheet", encode([page]))
+        for png in pages(opened[0], {name.lstrip("-"): value for name, value in options.items()}, dpi, limit, send):
+            send("sheet", png)
 
 
 def _cancel_when_told(opened: list) -> None:

@@ -17,7 +17,7 @@ from typing import IO
 from scanner.devices import Progress, Sheet, ignore
 from scanner.devices.faults import Hung, cancelled
 from scanner.errors import SamehandError, ScannerFault
-from scanner.files import read_pages
+from scanner.files import MAX_PAGES
 
 CANCEL_POLL_SECONDS = 0.1
 PARKING_SECONDS = 2.0
@@ -45,8 +45,7 @@ class SaneScanner:
                     case "progress", page, done:
                         progress(page, done)
                     case "sheet", original:
-                        (page,) = read_pages(original)
-                        yield Sheet(original, page)
+                        yield Sheet(original)
 
     def _job(self, scan: bool, cancel: Event) -> Generator[tuple, None, None]:
         search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
@@ -62,7 +61,7 @@ class SaneScanner:
         Thread(target=_collect, args=(child.stdout, inbox), daemon=True).start()
         try:
             with suppress(BrokenPipeError):
-                pickle.dump((scan, self.device, dict(self.options), self.dpi), child.stdin)
+                pickle.dump((scan, self.device, dict(self.options), self.dpi, MAX_PAGES), child.stdin)
                 child.stdin.flush()
             while (message := self._next(inbox, cancel))[0] != "done":
                 if isinstance(message[0], SamehandError):

@@ -31,4 +31,4 @@ class SimulatedScanner:
             if cancel and cancel.is_set():
                 raise cancelled()
             progress(number, 1.0)
-            yield Sheet(encode([page]), page)
+            yield Sheet(encode([page]))

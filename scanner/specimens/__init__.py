@@ -15,6 +15,7 @@ DPI = 300
 PIXELS_PER_MM = DPI / 25.4
 SHEET_MM = {"text": (210, 148), "signature": (120, 60)}
 MARGIN_MM = 16
+FIRST_BASELINE_MM = 22
 LINE_PITCH = 5.0
 """In heights of a small letter."""
 PAPER = 252
@@ -34,26 +35,30 @@ class Specimen:
     """Sheets of one writer differ in their words, their pen and the natural variation of the hand."""
     forged: bool = False
     """For signatures: another person's imitation of this writer's."""
+    lines: int | None = None
+    """For text: a slip with this many lines, instead of a full sheet."""
 
 
 def draw(specimen: Specimen) -> Page:
     chance = seeded(specimen.writer, specimen.script, specimen.kind, specimen.sheet, specimen.forged)
     hand = hand_of(specimen.writer, specimen.script)
     width, height = SHEET_MM[specimen.kind]
-    strokes = _text(hand, chance) if specimen.kind == "text" else _signature(hand, specimen.forged, chance)
+    if specimen.kind == "text" and specimen.lines:
+        height = round(MARGIN_MM + FIRST_BASELINE_MM + (specimen.lines - 0.8) * LINE_PITCH * hand.size_mm)
+    strokes = _text(hand, height, chance) if specimen.kind == "text" else _signature(hand, specimen.forged, chance)
     if specimen.script == "arabic":
         strokes = [stroke * [-1, 1] + [width, 0] for stroke in strokes]
     return Page(_inked(strokes, width, height, chance), DPI, synthetic=True)
 
 
-def _text(hand: Hand, chance: np.random.Generator) -> list[Stroke]:
+def _text(hand: Hand, height: int, chance: np.random.Generator) -> list[Stroke]:
     """In millimetres from the corner at which writing starts."""
-    width, height = SHEET_MM["text"]
+    width, _ = SHEET_MM["text"]
     unit = hand.size_mm / SMALL_LETTER * chance.normal(1, 0.02)
     words = itertools.cycle(" ".join(chance.permutation(SENTENCES[hand.script])).split())
     strokes = []
     word = hand.word(next(words), chance)
-    for baseline in np.arange(MARGIN_MM + 6, height - MARGIN_MM, LINE_PITCH * hand.size_mm):
+    for baseline in np.arange(FIRST_BASELINE_MM, height - MARGIN_MM, LINE_PITCH * hand.size_mm):
         x = MARGIN_MM + chance.normal(0, 1)
         climb = chance.normal(0, 0.007)
         while x + (length := unit * max(stroke[:, 0].max() for stroke in word)) < width - MARGIN_MM:
