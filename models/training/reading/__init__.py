@@ -1,1 +1,60 @@
-"""Recipes for the recognisers, the gap network, and the lexeme and character models."""
+"""Recipes for the recognisers, the gap networks, and the lexeme and character models."""
+
+import logging
+from pathlib import Path
+
+import models
+from models.reading.alphabet import ALPHABETS
+from models.training.reading.letters import TooFewLetters, train_characters, train_lexemes
+from models.training.reading.lines import has_transcripts
+from models.training.reading.recognisers import train_arabic, train_latin
+from models.training.reading.segmenters import train_segmenters
+from models.training.reading.writers import sheets_of
+
+SHIPPED = Path(models.__file__).parent / "weights"
+
+log = logging.getLogger(__name__)
+
+
+def _keep_shipped(out: Path, why: str, *patterns: str) -> None:
+    for path in sorted(path for pattern in patterns for path in SHIPPED.glob(pattern)):
+        log.warning("%s is not rebuilt: %s", path.name, why)
+        (out / path.name).write_bytes(path.read_bytes())
+
+
+def train_readers(corpus: Path, out: Path, effort: float) -> None:
+    latin = None
+    for script in ALPHABETS:
+        if not has_transcripts(corpus, script):
+            names = (f"{name}-{script}.*" for name in ("recogniser", "gaps", "prototypes"))
+            _keep_shipped(out, f"the corpus has no transcribed {script} lines", *names)
+            continue
+        if script == "latin":
+            latin = train_latin(corpus, out, effort)
+        else:
+            train_arabic(corpus, out, effort, latin)
+        train_segmenters(corpus, script, out, effort)
+
+
+def train_letters(corpus: Path, out: Path, effort: float) -> None:
+    why = "too few were read in two samples each of several writers"
+    for script in ALPHABETS:
+        sheets = sheets_of(corpus, script, effort)
+        try:
+            train_characters(sheets, script, out)
+        except TooFewLetters:
+            _keep_shipped(out, why, f"characters-{script}.npz")
+        try:
+            if script == "latin":
+                train_lexemes(sheets, out, effort)
+        except TooFewLetters:
+            _keep_shipped(out, why, "lexeme*")
+
+
+def train(corpus: Path, out: Path, effort: float) -> None:
+    """Write every weight of reading to `out`. What the corpus cannot teach is copied from the shipped weights.
+
+    Each step runs the networks of the steps before it, so `out` must be the weights folder, and hold those that clean.
+    """
+    train_readers(corpus, out, effort)
+    train_letters(corpus, out, effort)

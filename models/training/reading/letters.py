@@ -33,6 +33,10 @@ PAIRS_PER_WRITER = 3
 """How many independent pairs a writer's sheets are taken to be worth."""
 
 
+class TooFewLetters(ValueError):
+    """The sheets hold too few pairs of a letter, from one writer and from two, to fit its model."""
+
+
 def _pairs(sheets: Sequence[Sheet], owner: NDArray, random: np.random.Generator) -> tuple[NDArray, NDArray]:
     """Pairs of rows, whose sheets are `owner`: from one writer's different sheets, and from two writers of a set."""
     writer = np.unique([sheet.writer for sheet in sheets], return_inverse=True)[1][owner]
@@ -62,12 +66,17 @@ def train_characters(sheets: Sequence[Sheet], script: Script, out: Path) -> None
     """A class with few pairs takes the densities of all classes together."""
     random = np.random.default_rng(SEED)
     letters, owner, writer = _rows(sheets, lexemes=False)
+    if not len(owner):
+        raise TooFewLetters
     distances = []
     for kind in range(len(CLASSES[script])):
         rows = centred(letters.shape[letters.kind == kind])[:, None]
         pairs = _pairs(sheets, owner[letters.kind == kind], random)
         distances.append([correlation_distance(rows[each[:, 0]], rows[each[:, 1]]).ravel() for each in pairs])
-    pooled = Densities.fit(*(np.concatenate(side) for side in zip(*distances, strict=True)))
+    same, different = (np.concatenate(side) for side in zip(*distances, strict=True))
+    if min(len(same), len(different)) < LEAST_PAIRS:
+        raise TooFewLetters
+    pooled = Densities.fit(same, different)
     densities = [Densities.fit(*own) if min(map(len, own)) >= LEAST_PAIRS else pooled for own in distances]
     model = fit_habits(letters.kind, letters.shape, writer, owner, len(CLASSES[script]))
     arrays = _stored(model) | {"densities": np.column_stack([each.parameters for each in densities])}
@@ -113,13 +122,17 @@ def network_examples(sheets: Sequence[Sheet], ranges: NDArray) -> dict[int, list
 def train_lexemes(sheets: Sequence[Sheet], out: Path, effort: float) -> None:
     random = np.random.default_rng(SEED)
     letters, owner, _ = _rows(sheets, lexemes=True)
+    if len({sheet.writer for sheet in sheets}) < 2 * FOLDS:
+        raise TooFewLetters
+    pairs = [_pairs(sheets, owner[letters.lexeme == number], random) for number in range(len(LEXEMES))]
+    if min(len(side) for both in pairs for side in both) < LEAST_PAIRS:
+        raise TooFewLetters
     ranges = np.zeros((len(LEXEMES), 2, MOST_FEATURES))
     arrays = _stored(_lexeme_habits(sheets)) | {"ranges": ranges}
-    for number, lexeme in enumerate(LEXEMES):
+    for number, (lexeme, (same, different)) in enumerate(zip(LEXEMES, pairs, strict=True)):
         values = letters.lexeme_values[letters.lexeme == number]
         ranges[number] = np.quantile(values, [0.025, 0.975], axis=0)
         ranges[number, 1] = np.maximum(ranges[number, 1], ranges[number, 0] + 1)
-        same, different = _pairs(sheets, owner[letters.lexeme == number], random)
         distances = np.abs(np.diff(values[np.vstack([same, different])], axis=1))[:, 0, : len(lexeme.features)]
         yes_no = np.array([feature.yes_no for feature in lexeme.features])
         fitted = NaiveBayes.fit(distances, np.arange(len(distances)) < len(same), yes_no)

@@ -11,6 +11,7 @@ import numpy as np
 
 from models.cleaning.ink import Script
 from models.reading.alphabet import spell
+from models.reading.lines import find_lines
 from models.reading.strip import course_of, straighten
 from models.training.corpus import UNSEEN_SETS, Document, documents, read_table
 from scanner.page import Box, Raster
@@ -93,14 +94,29 @@ def _without_scraps(cover: Raster) -> Raster:
     return (np.r_[False, ~scrap] * np.uint8(255)).take(parts)
 
 
+def _transcript(document: Document) -> list[str]:
+    """A line for each line of the image. Letters written alone in boxes are unlike those of running text."""
+    text = "" if "form" in document.row else document.row.get("text") or ""
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
 def labelled_images(document: Document, random: np.random.Generator) -> Iterator[tuple[Raster, str]]:
     if lines := boxes(document, "lines"):
         _, parts, stats, _ = cv2.connectedComponentsWithStats(binary_cover(document))
         words = [word for word in boxes(document, "words") if len(word[1]["text"]) > 1]
         for box, row in lines + [word for word in words if random.random() < LONE_WORD_SHARE]:
             yield _cut(parts, stats[:, cv2.CC_STAT_AREA], box), row["text"]
-    elif (text := document.row.get("text")) and "form" not in document.row:
-        yield _without_scraps(binary_cover(document)) if " " in text else binary_cover(document), text
+    elif len(texts := _transcript(document)) == 1:
+        yield _without_scraps(binary_cover(document)) if " " in texts[0] else binary_cover(document), texts[0]
+    elif texts and len(found := find_lines(binary_cover(document))) == len(texts):
+        yield from zip((line.cover for line in found), texts, strict=True)
+
+
+def has_transcripts(corpus: Path, script: Script) -> bool:
+    return any(
+        boxes(document, "lines") or any(" " in text for text in _transcript(document))
+        for document in seen_documents(corpus, script)
+    )
 
 
 def written_examples(corpus: Path, script: Script, random: np.random.Generator) -> list[Example]:
@@ -120,7 +136,7 @@ def sentences(corpus: Path, script: Script) -> list[str]:
     """Distinct lines of text: the transcripts, and each set's `text.txt` but for what dev writers wrote."""
     seen = seen_documents(corpus, script)
     lines = [row["text"] for document in seen for _, row in boxes(document, "lines")]
-    lines += [document.row.get("text", "") for document in seen]
+    lines += [line for document in seen for line in _transcript(document)]
     kept_apart: set[tuple[str, ...]] = set()
     for document in documents(corpus, "dev"):
         kept_apart |= _runs(spell(document.row.get("text", ""), script).split())

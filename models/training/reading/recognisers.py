@@ -22,21 +22,22 @@ def train_latin(corpus: Path, out: Path, effort: float) -> Recogniser:
     rendered = rendered_examples(sentences(corpus, "latin"), "latin", ceil(2500 * effort), random)
     pools = [(written, 0.93), (rendered, 0.07)]
     model = new_recogniser("latin", SEED)
-    fit(model, pools, "latin", ceil(16000 * effort), 1.0, SEED)
+    fit(model, pools, "latin", ceil(6500 * effort), 1.0, SEED)
     save(model, pools, "latin", out)
     return model
 
 
-def train_arabic(corpus: Path, out: Path, effort: float, latin: Recogniser) -> Recogniser:
+def train_arabic(corpus: Path, out: Path, effort: float, latin: Recogniser | None) -> Recogniser:
     """Arabic has a third of the labelled text, so it starts from the Latin network and finds more on the way."""
     random = np.random.default_rng(SEED)
     written = written_examples(corpus, "arabic", random)
     lines = [example for example in written if " " in example.text]
     crops = [example for example in written if " " not in example.text]
-    rendered = rendered_examples(sentences(corpus, "arabic"), "arabic", ceil(8000 * effort), random)
+    rendered = rendered_examples(sentences(corpus, "arabic"), "arabic", ceil(6000 * effort), random)
     model = new_recogniser("arabic", SEED)
-    model.load_state_dict({name: value for name, value in latin.state_dict().items() if "head" not in name}, False)
-    fit(model, [(lines, 0.5), (crops, 0.2), (rendered, 0.3)], "arabic", ceil(2000 * effort), 1.0, SEED)
+    if latin:
+        model.load_state_dict({name: value for name, value in latin.state_dict().items() if "head" not in name}, False)
+    fit(model, [(lines, 0.5), (crops, 0.2), (rendered, 0.3)], "arabic", ceil(1200 * effort), 1.0, SEED)
 
     words = [word for line in lines for word in words_of(model, line.strip, line.text, "arabic")]
     copied = copied_words(model, corpus, "arabic")
@@ -48,6 +49,6 @@ def train_arabic(corpus: Path, out: Path, effort: float, latin: Recogniser) -> R
         (crops, 0.06),
         (rendered, 0.14),
     ]
-    fit(model, pools, "arabic", ceil(11000 * effort), 1.15, SEED + 1)
+    fit(model, pools, "arabic", ceil(6000 * effort), 1.15, SEED + 1)
     save(model, pools, "arabic", out)
     return model

@@ -35,16 +35,17 @@ def letters_of(document: Document) -> Letters:
         ink = ink_of(document)
     except UnusableInput:
         return Letters.none()
-    if ink is None or ink.script != document.script:
+    if ink.script != document.script:
         return Letters.none()
     return measure(ink, read(ink, PageEdits()), PageEdits())
 
 
 def sheets_of(corpus: Path, script: Script, effort: float) -> list[Sheet]:
-    """From sets that say which sheet each image is from, without the writers kept for calibration."""
+    """Without the writers kept for calibration, and without single words that are from no known sheet."""
     found: dict[str, dict[str, dict[str, list[Document]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for document in documents(corpus):
-        if document.script == script and not (document.label or document.held_out) and "document" in document.row:
+        whole_sheet = "document" in document.row or " " in (document.row.get("text") or " ")
+        if document.script == script and not (document.label or document.held_out) and whole_sheet:
             found[document.set][document.writer][document.name].append(document)
     chosen = [
         images
