@@ -44,8 +44,11 @@ def choose(devices: list[Device], wanted: str | None) -> Device:
     return matches[0]
 
 
-def pages(device: Any, options: dict[str, str], dpi: int, limit: int, send: Callable[..., None]) -> Iterator[bytes]:
+def pages(
+    open_anew: Callable[[], Any], options: dict[str, str], dpi: int, limit: int, send: Callable[..., None]
+) -> Iterator[bytes]:
     """As PNG files. From the feeder if it is loaded, else from the glass."""
+    device = open_anew()
     offered = [options["source"]] if "source" in options else sources(device)
     for source in offered:
         delivered_dpi = configure(device, source, dpi, options)
@@ -58,7 +61,8 @@ def pages(device: Any, options: dict[str, str], dpi: int, limit: int, send: Call
                     return
                 if source == offered[-1]:
                     raise
-                device.cancel()
+                # Kept open, sane-airscan would pause for seconds after the failed start.
+                device = open_anew()
                 break
             if not feeds:
                 return
@@ -97,16 +101,34 @@ def _work(send: Callable[..., None], opened: list) -> None:
     sane.init()
     name, make, model, _ = choose(sane.get_devices(), wanted)
     send("found", f"{make} {model}")
+
+    def open_anew() -> Any:
+        _close(_taken(opened))
+        opened.append(device := sane.open(name))
+        return device
+
     if scan:
-        opened.append(sane.open(name))
-        for png in pages(opened[0], {name.lstrip("-"): value for name, value in options.items()}, dpi, limit, send):
+        for png in pages(open_anew, {name.lstrip("-"): value for name, value in options.items()}, dpi, limit, send):
             send("sheet", png)
+
+
+def _taken(opened: list) -> list:
+    """Out of the other thread's reach, so that it cannot cancel a device that is being closed."""
+    with suppress(IndexError):
+        return [opened.pop()]
+    return []
+
+
+def _close(devices: list) -> None:
+    for device in devices:
+        device.cancel()
+        device.close()
 
 
 def _cancel_when_told(opened: list) -> None:
     os.read(sys.stdin.fileno(), 1)
-    with suppress(IndexError):
-        opened.pop().cancel()
+    for device in _taken(opened):
+        device.cancel()
     time.sleep(ORPHAN_SECONDS)
     os._exit(1)
 
@@ -128,13 +150,10 @@ def main() -> None:
         outcome = error
     except Exception as error:
         outcome = fault_of(str(error))
-    # Taken before the parent hears, so that the other thread cannot cancel a device that is being closed.
-    devices = [opened.pop() for _ in opened[:]]
+    devices = _taken(opened)
     with suppress(Exception):
         send(outcome)
-    for device in devices:
-        device.cancel()
-        device.close()
+    _close(devices)
     os._exit(0)
 
 
