@@ -1,8 +1,9 @@
 """Where the data and its key lie, and the settings file."""
 
+import json
 import os
 import tomllib
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -102,6 +103,15 @@ def parse_settings(text: str) -> Settings:
 def settings_text(data: Path) -> str:
     path = data / SETTINGS_FILE
     return path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
+
+
+def defaults_text() -> str:
+    """A settings file that changes nothing, to start from."""
+    tables = asdict(Settings())
+    return "\n".join(
+        "".join([f"[{name}]\n", *(f"{key} = {json.dumps(value)}\n" for key, value in table.items())])
+        for name, table in tables.items()
+    )
 
 
 def load_settings(data: Path | None = None) -> Settings:

@@ -1,6 +1,7 @@
 """The Flask application of the pages, with the API mounted beside it."""
 
 import base64
+import math
 import secrets
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -15,15 +16,18 @@ from appliance.answers import times
 from appliance.samples import first_written
 from appliance.station.station import Station
 from appliance.store.cases import STATUSES
-from appliance.store.users import ROLES
+from appliance.store.keys import MIN_PASSPHRASE
+from appliance.store.users import MIN_PASSWORD
+from appliance.system.service import is_packaged
 from appliance.work.jobs import png
 from models.evidence.opinion import SCALE
 from scanner.errors import SamehandError
+from scanner.page import Raster
 from webui import sessions
 from webui.api import create_api
 from webui.language import LANGUAGES, _, explain, language, moment
-from webui.pages import access, admin, desk, kiosk, people
-from webui.protection import MAX_UPLOAD_BYTES, failure_of, protect
+from webui.pages import access, admin, desk, forms, kiosk, people
+from webui.protection import MAX_UPLOAD_BYTES, at_the_device, failure_of, protect
 
 
 def _failure(message: str, status: int) -> ResponseReturnValue:
@@ -44,6 +48,15 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
         500: _("Something went wrong inside samehand. Try again, and report it if it stays."),
     }
     return _failure(messages.get(error.code or 500, _("The request was not understood. Try again.")), error.code or 500)
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):g}" if math.isfinite(value) else "–"
+
+
+def _data_url(picture: Raster | bytes) -> str:
+    content = picture if isinstance(picture, bytes) else png(picture)
+    return f"data:image/png;base64,{base64.b64encode(content).decode()}"
 
 
 def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False) -> Flask:
@@ -72,8 +85,11 @@ def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False)
         language=language,
         csrf_token=sessions.csrf_token,
         station=station,
+        on_the_appliance=lambda: is_packaged() and at_the_device(),
         LANGUAGES=LANGUAGES,
-        ROLES=ROLES,
+        MIN_PASSPHRASE=MIN_PASSPHRASE,
+        MIN_PASSWORD=MIN_PASSWORD,
+        PAGE_ROWS=forms.PAGE_ROWS,
         SCALE=SCALE,
         STATUSES=STATUSES,
     )
@@ -83,8 +99,8 @@ def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False)
         times=times,
         first_written=first_written,
         signed="{:+.2f}".format,
-        figure="{:.3g}".format,
-        data_url=lambda picture: f"data:image/png;base64,{base64.b64encode(png(picture)).decode()}",
+        figure=_figure,
+        data_url=_data_url,
     )
     app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {"/api/v1": create_api(station, hosts)})  # type: ignore[method-assign]
     return app

@@ -111,7 +111,7 @@ class Counter:
             visit = self.visit
             if visit.activity:
                 raise Conflict("The counter is still working. Wait, or cancel.")
-            visit.clerk = visit.clerk or clerk
+            visit.clerk = clerk if visit.empty else visit.clerk or clerk
             visit.case = visit.problem = visit.doubt = None
             visit.activity, visit.progress = activity, (0, 0.0)
             visit.cancel.clear()
@@ -296,8 +296,8 @@ class Counter:
         with self._changed:
             if self.visit.case:
                 self.clear()
-            elif self.visit.complete and not (self.visit.side or self.visit.activity):
-                self.visit.parts["questioned"] = []  # The pair was refused, so this sheet is another try.
+            elif self.visit.pair_refused or self.visit.doubt:
+                self.visit.parts["questioned"] = []  # This sheet is another try.
             if not self.visit.activity:
                 self.scan(clerk, self.visit.next_side, scanner)
 

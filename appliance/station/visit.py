@@ -10,7 +10,7 @@ from appliance.store.cases import Case
 from appliance.store.people import Person
 from models.evidence.opinion import Kind
 from models.evidence.result import Note
-from scanner.errors import SamehandError
+from scanner.errors import SamehandError, UnusableInput
 
 Side = Literal["known", "questioned"]
 Activity = Literal["scanning", "analysing", "comparing"]
@@ -31,6 +31,11 @@ class Part:
     def sample(self) -> Sample:
         assert self.analysed
         return Sample(tuple(self.originals), self.analysed, self.edits)
+
+    @property
+    def stamp(self) -> int:
+        """Changes whenever its picture would."""
+        return abs(hash((*self.originals[:1], repr(self.leaves))))
 
 
 @dataclass
@@ -70,6 +75,19 @@ class Visit:
     @property
     def troubled(self) -> bool:
         return bool(self.problem or self.doubt or any(part.problem for parts in self.parts.values() for part in parts))
+
+    @property
+    def pair_refused(self) -> bool:
+        """Each side could be judged, but not the two together."""
+        return self.complete and isinstance(self.problem, UnusableInput)
+
+    @property
+    def interrupted(self) -> bool:
+        """A fault or Cancel stopped the work, and there are pages to go on with."""
+        parts = [*self.parts["known"], *self.parts["questioned"]]
+        unread = any(not (part.analysed or part.problem) for part in parts)
+        stopped = unread or self.complete or bool(self.side and self.ready(self.side))
+        return stopped and not (self.activity or self.case or self.doubt or self.pair_refused)
 
     @property
     def next_side(self) -> Side:

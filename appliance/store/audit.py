@@ -68,6 +68,12 @@ class Entry:
     def text(self) -> str:
         return ACTIONS.get(self.action, self.action)
 
+    @property
+    def other_case(self) -> int | None:
+        """The one that repeats this case, or that this case repeats."""
+        detail = json.loads(self.detail)
+        return detail.get("successor") or detail.get("predecessor")
+
 
 def _link(key: bytes, previous: str, fields: tuple) -> str:
     return hmac.digest(key, json.dumps([previous, *fields]).encode(), "sha256").hex()

@@ -103,8 +103,12 @@ def _profile(office: Office, sample: samples.StoredSample, edits: dict[int, Page
     return office.workers.call(jobs.analysed, office.originals(sample.id), sample.kind, edits).profile
 
 
+def source(office: Office, case: Case, position: int) -> jobs.Source:
+    return office.originals(case.samples[position].id), case.answer.edits[position]
+
+
 def sources(office: Office, case: Case) -> list[jobs.Source]:
-    return [(office.originals(each.id), edits) for each, edits in zip(case.samples, case.answer.edits, strict=True)]
+    return [source(office, case, position) for position in range(len(case.samples))]
 
 
 def explanation(office: Office, case: Case) -> jobs.Explanation:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from models.gallery import Gallery
-from models.profile import Profile
-
 from appliance.samples import Provenance, Sample
 from appliance.store import audit, cases, people, samples
 from appliance.store.database import Conflict, NotFound, Transaction
 from appliance.validation import site
 from appliance.work.office import Office, comparable, group_of, update_gallery
+from models.gallery import Gallery
+from models.profile import Profile
 from scanner.errors import UnusableInput
 
 

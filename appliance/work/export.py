@@ -12,8 +12,6 @@ from typing import Any
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from models.analysis import profile_of
-from models.comparison import compare
 
 from appliance.answers import result_to_json
 from appliance.samples import Original, edits_from_json, edits_to_json, pages_of
@@ -21,6 +19,8 @@ from appliance.store import samples
 from appliance.store.cases import Answer, Case
 from appliance.store.database import Store, now
 from appliance.work.papers import disclose
+from models.analysis import profile_of
+from models.comparison import compare
 from models.evidence.result import SOURCES
 from models.runtime import model_version
 from scanner.errors import SamehandError, UnusableInput

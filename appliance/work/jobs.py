@@ -1,15 +1,16 @@
 """All that decodes a user's file. The server runs these in worker processes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import cv2
-from models.analysis import Analysis, analyse
 
 from appliance.answers import concerning
 from appliance.samples import Analysed, Edits, Leaf, Original, Provenance, Sample, pages_of
+from models.analysis import Analysis, PageReading, analyse
 from models.cleaning.ink import move_box
 from models.evidence.opinion import Kind
 from models.evidence.result import Panel
@@ -19,6 +20,7 @@ from scanner.page import Box, Page, Raster
 
 PICTURE_PIXELS = 1800
 """The longer side of a page on the screen: enough to zoom in on a stroke."""
+PRINT_DPI = 200
 
 Source = tuple[Sequence[Original], Edits]
 
@@ -73,23 +75,45 @@ def png(picture: Raster) -> bytes:
 
 def picture(originals: Sequence[Original], number: int, around: Sequence[Box] = ()) -> bytes:
     """A JPEG of a page, or of the part of it that holds the boxes."""
-    grey = _page(originals, number).grey
+    return _jpeg(_page(originals, number).grey, around)
+
+
+def _jpeg(pixels: Raster, around: Sequence[Box]) -> bytes:
     if around:
         left, top = (min(box[axis] for box in around) for axis in (0, 1))
         right, bottom = (max(box[axis] + box[axis + 2] for box in around) for axis in (0, 1))
         margin = max(right - left, bottom - top) // 40 + 4
-        part = grey[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
-        grey = part if part.size else grey
-    if (shrink := max(grey.shape) / PICTURE_PIXELS) > 1:
-        size = [max(round(side / shrink), 1) for side in grey.shape[::-1]]
-        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
-    return cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+        part = pixels[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
+        pixels = part if part.size else pixels
+    if (shrink := max(pixels.shape[:2]) / PICTURE_PIXELS) > 1:
+        size = [max(round(side / shrink), 1) for side in pixels.shape[1::-1]]
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+
+
+def _read(source: Source, number: int) -> tuple[Page, PageReading]:
+    originals, edits = source
+    page = _page(originals, number)
+    return page, analyse([page], "text", {0: edits[number]} if number in edits else {}).pages[0]
 
 
 def transcript(source: Source, number: int) -> str:
-    originals, edits = source
-    page_edits = {0: edits[number]} if number in edits else {}
-    return analyse([_page(originals, number)], "text", page_edits).pages[0].layout.text
+    return _read(source, number)[1].layout.text
+
+
+def reading_picture(source: Source, number: int, around: Sequence[Box]) -> bytes:
+    """As `picture`, with the lines, words and letters drawn in."""
+    from models.reading.overlay import overlay
+
+    return _jpeg(overlay(*_read(source, number))[..., ::-1], around)
+
+
+def printed(pdf: bytes) -> list[bytes]:
+    """A PNG of each page of a report, for a browser that has no PDF viewer to print."""
+    import pypdfium2
+
+    with closing(pypdfium2.PdfDocument(pdf)) as document:
+        return [png(page.render(PRINT_DPI / 72, rev_byteorder=True).to_numpy()[..., :3]) for page in document]
 
 
 @dataclass(frozen=True)

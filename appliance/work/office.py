@@ -4,10 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from models.comparison import compare
-from models.gallery import Gallery, entry_of
-from models.profile import Profile
-
 from appliance.answers import concerning
 from appliance.samples import Edits, Original, Provenance, Sample
 from appliance.settings import Settings
@@ -16,8 +12,11 @@ from appliance.store.cases import Answer
 from appliance.store.database import Store, Transaction
 from appliance.validation import site
 from appliance.work import jobs
+from models.comparison import compare
 from models.evidence.opinion import Kind, light_of
 from models.evidence.result import SOURCES
+from models.gallery import Gallery, entry_of
+from models.profile import Profile
 from models.runtime import model_version
 from scanner.errors import UnusableInput
 

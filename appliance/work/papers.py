@@ -7,8 +7,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from models.analysis import Analysis
-
 from appliance.batch.table import as_text
 from appliance.reports import content
 from appliance.samples import Edits, Original
@@ -19,6 +17,7 @@ from appliance.store.database import Store
 from appliance.system.clock import is_trusted
 from appliance.work import casework, jobs
 from appliance.work.office import Office
+from models.analysis import Analysis
 from models.evidence.opinion import SCALE
 from models.evidence.result import Result
 from models.runtime import model_version

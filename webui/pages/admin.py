@@ -8,7 +8,7 @@ from pathlib import Path
 from flask import Blueprint, abort, g, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from appliance.settings import settings_text
+from appliance.settings import defaults_text, settings_text
 from appliance.store import audit, backup, users, vault
 from appliance.system import checks, clock, media, updates
 from appliance.work import export, papers
@@ -35,14 +35,21 @@ def status() -> str:
     return render_template("admin/status.html", **about)
 
 
+def _self_test() -> checks.Check:
+    if failure := station().failure:
+        return checks.Check("self-test", "fault", failure.template, failure.values)
+    if station().starting:
+        return checks.Check("self-test", "warning", "Testing itself…")
+    return checks.Check("self-test", "ok", "The specimens gave their known answers.")
+
+
 @pages.get("/status/checks")
 @needs("clerk")
 def status_checks() -> str:
     """Apart from the page, because looking for a scanner takes seconds."""
     scanner = None if station().settings.scanner.device == "none" else station().scanner
-    return render_template(
-        "admin/checks.html", checks=checks.run_checks(station().data, scanner, station().panel.wired)
-    )
+    found = checks.run_checks(station().data, scanner, station().panel.wired)
+    return render_template("admin/checks.html", checks=[_self_test(), *found])
 
 
 @pages.get("/admin/")
@@ -111,7 +118,7 @@ def audit_list() -> ResponseReturnValue:
 @needs("administrator")
 def settings() -> ResponseReturnValue:
     if request.method == "GET":
-        return render_template("admin/settings.html", text=settings_text(station().data))
+        return render_template("admin/settings.html", text=settings_text(station().data) or defaults_text())
     station().change_settings(g.user.name, request.form["text"].replace("\r\n", "\n"))
     return forms.done(_("Saved."), "admin.settings")
 
@@ -121,11 +128,10 @@ def settings() -> ResponseReturnValue:
 def device() -> str:
     return render_template(
         "admin/device.html",
-        now=datetime.now(UTC).strftime("%Y-%m-%d %H:%M"),
+        now=datetime.now().astimezone(),
         trusted=clock.is_trusted(station().data),
         bundles=updates.offered(),
         outcome=updates.last_outcome(),
-        stick=bool(media.sticks()),
     )
 
 
@@ -149,10 +155,9 @@ def back_up() -> ResponseReturnValue:
 @needs("administrator")
 def set_clock() -> ResponseReturnValue:
     try:
-        when = datetime.fromisoformat(request.form["when"].strip())
-    except ValueError:
+        when = datetime.fromisoformat(request.form["when"].strip()).astimezone()
+    except (ValueError, OverflowError):
         raise UsageError("The time is not valid. Give it as 2030-12-31 23:59.") from None
-    when = when if when.tzinfo else when.replace(tzinfo=UTC)
     clock.set_clock(when, station().data)
     with office().store.writing() as db:
         audit.record(db, g.user.name, "clock.set", to=when.isoformat())

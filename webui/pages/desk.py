@@ -10,7 +10,7 @@ from appliance.samples import Leaf, keeping
 from appliance.store import audit, cases, erasure, samples
 from appliance.store.words import MAX_TEXT, checked
 from appliance.system import media
-from appliance.work import casework, export, jobs, papers, spotting
+from appliance.work import casework, enrolment, export, jobs, papers, spotting
 from models.edits import PageEdits
 from models.reading.spotting import query_of_text
 from scanner.errors import UsageError
@@ -61,7 +61,7 @@ def case(case_id: int) -> str:
             audit.record(db, g.user.name, "case.viewed", case_id)
         veiled = found.veiled_for(g.user.name)
         found = cases.get(db, case_id) if veiled else cases.mark_seen(db, g.user.name, case_id)
-    return render_template("desk/case.html", case=found, veiled=veiled, stick=bool(media.sticks()))
+    return render_template("desk/case.html", case=found, veiled=veiled)
 
 
 @pages.get("/<int:case_id>/chart")
@@ -82,6 +82,14 @@ def picture(case_id: int, position: int, page: int) -> ResponseReturnValue:
     if "boxes" in request.args:
         around = forms.boxes(sample.leaves[page])
     return forms.jpeg(office().workers.call(jobs.picture, office().originals(sample.id), page, around))
+
+
+@pages.get("/<int:case_id>/reading/<int:position>/<int:page>")
+@needs("examiner", queued=True)
+def reading(case_id: int, position: int, page: int) -> ResponseReturnValue:
+    found, sample = _sample(case_id, position, page)
+    source = casework.source(office(), found, position)
+    return forms.jpeg(office().workers.call(jobs.reading_picture, source, page, sample.leaves[page].found))
 
 
 @pages.post("/<int:case_id>/act")
@@ -129,8 +137,8 @@ def edit(case_id: int, position: int, page: int) -> ResponseReturnValue:
 @pages.get("/<int:case_id>/transcript/<int:position>/<int:page>")
 @needs("examiner", queued=True)
 def transcript(case_id: int, position: int, page: int) -> ResponseReturnValue:
-    found, sample = _sample(case_id, position, page)
-    text = office().workers.call(jobs.transcript, (office().originals(sample.id), found.answer.edits[position]), page)
+    found = _sample(case_id, position, page)[0]
+    text = office().workers.call(jobs.transcript, casework.source(office(), found, position), page)
     return text, {"Content-Type": "text/plain; charset=utf-8"}
 
 
@@ -153,7 +161,14 @@ def _paper(case_id: int, suffix: str) -> tuple[bytes, str]:
 @pages.get("/<int:case_id>.<any(pdf, zip):suffix>")
 @needs("examiner", queued=True)
 def paper(case_id: int, suffix: str) -> ResponseReturnValue:
-    return forms.download(*_paper(case_id, suffix), inline="print" in request.args)
+    return forms.download(*_paper(case_id, suffix))
+
+
+@pages.get("/<int:case_id>/print")
+@needs("examiner", queued=True)
+def print_report(case_id: int) -> str:
+    pictures = office().workers.call(jobs.printed, papers.report(office(), g.user.name, case_id))
+    return render_template("desk/print.html", case_id=case_id, pages=pictures)
 
 
 @pages.post("/<int:case_id>/stick")
@@ -183,3 +198,13 @@ def spot() -> str:
         query = office().workers.call(jobs.example_query, forms.uploads()[0])
     sightings, older = spotting.spot(office(), g.user.name, query, forms.before())
     return render_template("desk/spot.html", sightings=sightings, older=older)
+
+
+@pages.route("/identify", methods=["GET", "POST"])
+@needs("examiner", uploads=True, queued=True)
+def identify() -> str:
+    shortlist = None
+    if request.method == "POST":
+        questioned = office().sample([each for files in forms.scanned_or_uploaded() for each in files], forms.kind())
+        shortlist = enrolment.identify(office(), g.user.name, questioned)
+    return render_template("desk/identify.html", shortlist=shortlist)

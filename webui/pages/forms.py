@@ -93,8 +93,8 @@ def go(address: str) -> ResponseReturnValue:
     return ("", 204, {"X-Location": address}) if "X-Fragment" in request.headers else redirect(address, 303)
 
 
-def download(content: bytes, name: str, inline: bool = False) -> Response:
-    return send_file(io.BytesIO(content), download_name=name, as_attachment=not inline)
+def download(content: bytes, name: str) -> Response:
+    return send_file(io.BytesIO(content), download_name=name, as_attachment=True)
 
 
 def spreadsheet(rows: Iterable[Iterable[object]], name: str) -> Response:

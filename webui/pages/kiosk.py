@@ -15,6 +15,7 @@ from appliance.work import casework, enrolment, jobs
 from scanner.devices import Scanner
 from scanner.devices.simulated import SimulatedScanner
 from scanner.specimens import Specimen
+from scanner.specimens.hand import Script
 from webui.language import _, language
 from webui.pages import forms
 from webui.protection import office, station
@@ -76,14 +77,17 @@ def upload() -> ResponseReturnValue:
     return NOTHING
 
 
+def _script(*usual: str) -> Script:
+    chosen = forms.choice("script", *usual, "arabic" if language() == "ar" else "latin", "latin", "arabic")
+    return "arabic" if chosen == "arabic" else "latin"
+
+
 def _specimen(visit: Visit) -> Scanner:
-    known = [part.analysed.script for part in visit.parts["known"] if part.analysed and visit.kind == "text"]
-    usual = known[0] if known else "arabic" if language() == "ar" else "latin"
-    arabic = forms.choice("script", usual, "latin", "arabic") == "arabic"
+    script = _script(*(part.analysed.script for part in visit.parts["known"] if part.analysed and visit.kind == "text"))
     hand = forms.choice("specimen", "1", "2", "forged")
     writer, sheet = 2 if hand == "2" else 1, secrets.randbelow(10**6)
     simulated = SimulatedScanner()
-    simulated.load(Specimen(writer, "arabic" if arabic else "latin", visit.kind, sheet, hand == "forged"))
+    simulated.load(Specimen(writer, script, visit.kind, sheet, hand == "forged"))
     return simulated
 
 
@@ -157,15 +161,15 @@ def picture(index: int, page: int) -> ResponseReturnValue:
     return forms.jpeg(station().counter_worker.call(jobs.picture, originals, page, around))
 
 
-def _case() -> cases.Case:
+def _answered() -> tuple[Visit, cases.Case]:
     with _visit() as visit:
-        return visit.case or abort(404)
+        return replace(visit), visit.case or abort(404)
 
 
 @pages.get("/case/<int:position>/<int:page>")
 @needs("clerk", passive=True)
 def case_picture(position: int, page: int) -> ResponseReturnValue:
-    case = _case()
+    case = _answered()[1]
     casework.check_place(case, position, page)
     sample = case.samples[position]
     arguments = office().originals(sample.id), page, sample.leaves[page].found
@@ -175,9 +179,9 @@ def case_picture(position: int, page: int) -> ResponseReturnValue:
 @pages.get("/why")
 @needs("clerk")
 def why() -> str:
-    case = _case()
+    visit, case = _answered()
     explanation = casework.explanation(station().counter.office, case)
-    return render_template("kiosk/why.html", case=case, explanation=explanation)
+    return render_template("kiosk/why.html", visit=visit, explanation=explanation)
 
 
 @pages.route("/mark/<int:index>/<int:page>", methods=["GET", "POST"])
@@ -194,17 +198,18 @@ def mark(index: int, page: int) -> ResponseReturnValue:
 @pages.route("/enrol", methods=["GET", "POST"])
 @needs("clerk")
 def enrol() -> ResponseReturnValue:
-    case = _case()
+    visit, case = _answered()
     if request.method == "GET":
-        return render_template("kiosk/enrol.html")
+        return render_template("kiosk/enrol.html", visit=visit)
     who = enrolment.Name(request.form["name"], request.form.get("reference", ""))
     person = enrolment.enrol_from_case(office(), g.user.name, case.id, who, forms.consented_provenance())
     with _visit() as visit:
         visit.person, visit.parts["known"] = person, []
+        station().counter.announce()
     return forms.done(_("Enrolled."), "kiosk.counter")
 
 
 @pages.get("/sheet")
 @needs("clerk")
 def sheet() -> str:
-    return render_template("kiosk/sheet.html")
+    return render_template("kiosk/sheet.html", sort="signature" if forms.kind() == "signature" else _script())

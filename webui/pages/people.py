@@ -1,4 +1,4 @@
-"""Enrolled people, and searching among them for a writer."""
+"""Enrolled people."""
 
 from flask import Blueprint, abort, flash, g, render_template, request
 from flask.typing import ResponseReturnValue
@@ -93,13 +93,3 @@ def erase(person_id: int) -> ResponseReturnValue:
     erasure.erase_person(office().store, g.user.name, person_id)
     station().counter.forget_erased()
     return forms.done(_("Erased."), "people.everyone")
-
-
-@pages.route("/identify", methods=["GET", "POST"])
-@needs("examiner", uploads=True, queued=True)
-def identify() -> str:
-    shortlist = None
-    if request.method == "POST":
-        questioned = office().sample([each for files in forms.scanned_or_uploaded() for each in files], forms.kind())
-        shortlist = enrolment.identify(office(), g.user.name, questioned)
-    return render_template("people/identify.html", shortlist=shortlist)

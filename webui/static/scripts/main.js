@@ -1,0 +1,20 @@
+import { drawBoxes } from "./boxes.js";
+import { loadLater, sendForms } from "./forms.js";
+import { offerKeyboard } from "./keyboard.js";
+import { followCounter, leaveWithCustomer } from "./kiosk.js";
+import { leaveWhenIdle, waitUntilMoved } from "./session.js";
+import { viewTogether } from "./viewer.js";
+
+const each = (selector, start) => document.querySelectorAll(selector).forEach((element) => start(element));
+
+sendForms();
+offerKeyboard();
+each("body[data-idle-minutes]", leaveWhenIdle);
+each("[data-until-moved]", waitUntilMoved);
+each("[data-load]", loadLater);
+each("#visit", followCounter);
+each("[data-leaves-with]", leaveWithCustomer);
+each("[data-viewer]", viewTogether);
+each("[data-canvas]", drawBoxes);
+each("[data-print]", (button) => button.addEventListener("click", () => print()));
+document.documentElement.dataset.started = "";
