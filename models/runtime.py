@@ -101,3 +101,9 @@ def table(name: str) -> dict[str, NDArray]:
     """The fitted arrays that go with the networks: densities, projections and calibrations."""
     with np.load(weights_folder() / f"{name}.npz") as arrays:
         return dict(arrays)
+
+
+def forget_weights() -> None:
+    """For training, which writes new ones as it goes."""
+    for cached in (model_version, network, table):
+        cached.cache_clear()

@@ -13,6 +13,8 @@ LARGEST_SKEW = 25
 SKEW_POINTS = 6000
 SHORTEST_LEVELLED = 250
 """Working pixels. Writing shorter than this, a word or two, does not show which way is level."""
+ELONGATIONS = (1.25, 1.9)
+"""Between these, the long axis of a signature goes from meaning nothing to showing how it was laid."""
 
 Homography = NDArray[np.float64]
 
@@ -101,3 +103,15 @@ def stroke_length(mask: Raster) -> float:
 
 def pen_width(mask: Raster) -> float:
     return np.count_nonzero(mask) / stroke_length(mask)
+
+
+def long_axis(points: NDArray) -> tuple[float, float]:
+    """The turn in degrees that lays the points' long axis level, and how many times longer it is than the short one."""
+    spreads, axes = np.linalg.eigh(np.cov(points.T) + np.eye(2))
+    return float(np.degrees(np.arctan2(axes[1, 1], axes[0, 1]))), float(np.sqrt(spreads[1] / spreads[0]))
+
+
+def squaring_turn(points: NDArray) -> float:
+    """The least turn that lays a signature along a side of its picture. A round one shows none, and is left."""
+    degrees, elongation = long_axis(points)
+    return ((degrees + 45) % 90 - 45) * float(np.interp(elongation, ELONGATIONS, (0, 1)))

@@ -1,5 +1,7 @@
 """Run a fully convolutional network over an image of any size."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -25,13 +27,15 @@ def cell_means(image: Raster, stride: int) -> Floats:
     return cv2.resize(padded(image), None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_AREA) / np.float32(255)
 
 
-def output_map(network: Network, image: Raster, stride: int) -> NDArray[np.int8]:
-    """The quantised outputs for each cell of the padded image."""
+def bands_of_output(network: Network, image: Raster, stride: int) -> Iterator[NDArray[np.int8]]:
+    """The quantised outputs for each cell of the padded image, some rows at a time."""
     image = padded(image)
     rows = max(BAND // image.shape[1] // ALIGNMENT, 1) * ALIGNMENT
-    bands = []
     for top in range(0, len(image), rows):
         above = min(top, OVERLAP)
         band = network.quantised(image[None, top - above : top + rows + OVERLAP, :, None])[0]
-        bands.append(band[above // stride : (above + rows) // stride])
-    return bands[0] if len(bands) == 1 else np.concatenate(bands)
+        yield band[above // stride : (above + rows) // stride]
+
+
+def output_map(network: Network, image: Raster, stride: int) -> NDArray[np.int8]:
+    return np.concatenate(list(bands_of_output(network, image, stride)))

@@ -1,6 +1,7 @@
 """A page seen at some size and angle, with its handwriting lifted."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,7 +28,10 @@ LEAST_MARKED = 0.0004
 class View:
     from_page: Homography
     dark: Raster
-    cover: Raster
+
+    @cached_property
+    def cover(self) -> Raster:
+        return lift(self.dark)
 
     def on_page(self, points: NDArray) -> NDArray:
         return moved(points, np.linalg.inv(self.from_page))
@@ -62,7 +66,7 @@ class Sheet:
         for shape, value in ((self.outline, 1), *((corners_of(box), 0) for box in self.masks)):
             cv2.fillConvexPoly(wanted, np.rint(moved(shape, from_page) - 0.5).astype(np.int32), [value])
         dark *= wanted
-        return View(from_page, dark, lift(dark))
+        return View(from_page, dark)
 
     def not_paper(self) -> Refusal | None:
         """Whether the picture is of something other than marks on paper, most of which is always bare."""

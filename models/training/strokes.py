@@ -99,10 +99,6 @@ class Strokes:
         """Width and height in working pixels."""
         return np.array(self.distances.shape[1::-1]) / DETAIL
 
-    @property
-    def middle(self) -> NDArray:
-        return self.extent * DETAIL / 2
-
     def draw(
         self,
         rng: np.random.Generator,

@@ -51,7 +51,7 @@ def ink_weights(images: torch.Tensor) -> torch.Tensor:
     return weight / weight.sum((2, 3), keepdim=True)
 
 
-def _working_scale(strokes: Strokes) -> float:
+def working_scale(strokes: Strokes) -> float:
     """The factor that the cleaning will apply to these strokes."""
     rng, scale = np.random.default_rng(0), 1.0
     for _ in range(2):
@@ -77,7 +77,7 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
     by_writer = defaultdict(list)
     for document, strokes in bank:
         if not document.label and not document.held_out:
-            by_writer[collection_of(document.set), document.writer].append((strokes, _working_scale(strokes)))
+            by_writer[collection_of(document.set), document.writer].append((strokes, working_scale(strokes)))
     writers = list(by_writer.values())
     amounts = (
         np.array([sum((strokes.distances[..., 1] < 80).sum() for strokes, _ in each) for each in writers]) ** INK_POWER

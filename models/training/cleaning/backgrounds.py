@@ -33,14 +33,56 @@ def print_block(rng: np.random.Generator) -> Raster:
     block = typeset(
         rng, str(alphabet), size, (SIDE, SIDE), rng.uniform(1.1, 1.5) if rng.random() < 0.5 else rng.uniform(2, 5)
     )
-    if rng.random() < 0.4:
+    if rng.random() < 0.5:
         # Faxed or photocopied: coarse, ragged and one-bit.
         coarse = cv2.resize(
-            block, None, fx=(f := max(rng.uniform(0.25, 0.7), 11 / size)), fy=f, interpolation=cv2.INTER_AREA
+            block, None, fx=(f := max(rng.uniform(0.15, 0.7), 10 / size)), fy=f, interpolation=cv2.INTER_AREA
         )
-        rough = (coarse + noise(rng, coarse.shape, 0.7) * rng.uniform(0, 25) > rng.uniform(70, 150)) * np.uint8(255)
-        block = np.asarray(cv2.resize(rough, (SIDE, SIDE)), np.uint8)
+        rough = (coarse + noise(rng, coarse.shape, 0.7) * rng.uniform(0, 30) > rng.uniform(50, 170)) * np.uint8(255)
+        block = np.asarray(cv2.resize(rough if rng.random() < 0.7 else coarse, (SIDE, SIDE)), np.uint8)
     return np.roll(block * (np.arange(SIDE) < rng.uniform(0.4, 2) * SIDE), rng.integers(SIDE // 2), 1)
+
+
+def signs(rng: np.random.Generator) -> Raster:
+    """Currency signs and initials, which stand alone, without a line of print to give them away."""
+    sheet = _blank()
+    for _ in range(rng.integers(2, 7)):
+        size = round(70 * around(rng, 0.8))
+        sign = typeset(rng, str(rng.choice(["signs", "signs", "capitals", "digits"])), size, (size * 3 // 2, size), 2)
+        y, x = rng.integers(SIDE - np.array(sign.shape))
+        sheet[y : y + len(sign), x : x + size] |= sign
+    return sheet
+
+
+def code_lines(rng: np.random.Generator) -> Raster:
+    """Square figures of thin and thick bars, like a cheque's magnetic line."""
+    sheet, unit = _blank(), int(rng.integers(3, 10))
+    for y in rng.integers(SIDE - 9 * unit, size=2):
+        for x in range(rng.integers(SIDE // 3), SIDE, int(unit * rng.uniform(8, 11))):
+            figure = np.zeros((9, 7), np.uint8)
+            for row in (0, 4, 8):
+                figure[row, : rng.choice([0, 5, 7, 7])] = 255
+            for rows in (slice(5), slice(4, 9)):
+                figure[rows, : rng.choice([0, 1, 1, 2])] = figure[rows, rng.choice([7, 6, 6, 5]) :] = 255
+            sheet[y : y + 9 * unit, x : x + 7 * unit] = figure.repeat(unit, 0).repeat(unit, 1)[:, : SIDE - x]
+    return np.asarray(cv2.medianBlur(sheet, unit | 1), np.uint8)
+
+
+def emblem(rng: np.random.Generator) -> Raster:
+    """A crest or logo: a symmetric figure of broad shapes or fine engraving."""
+    field = noise(rng, (SIDE, SIDE), rng.choice([2, 6, 6, 20]))
+    field = field + field[:, ::-1] * rng.choice([0, 1, 1])
+    figure = field > rng.uniform(-0.5, 0.8) if rng.random() < 0.7 else abs(field) > rng.uniform(0.1, 0.5)
+    inside = cv2.circle(_blank(), (SIDE // 2, SIDE // 2), int(rng.integers(30, 150)), [255], -1)
+    return np.asarray(inside * figure, np.uint8)
+
+
+def wood(rng: np.random.Generator) -> Raster:
+    drift = noise(rng, (SIDE, SIDE), 20) * rng.uniform(0, 3) + noise(rng, (SIDE, SIDE), 2) * rng.uniform(0, 1)
+    fibres = cv2.resize(noise(rng, (SIDE // rng.choice([1, 2]), rng.integers(6, 40)), 0.7), (SIDE, SIDE))
+    y, x = np.indices((SIDE, SIDE), np.float32)
+    grain = cv2.remap(fibres, x, y + drift, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return np.ascontiguousarray(np.rot90(np.clip(grain * 80 + rng.uniform(-40, 60), 0, 255), rng.integers(2)), np.uint8)
 
 
 def rules(rng: np.random.Generator) -> Raster:
@@ -146,6 +188,10 @@ def texture(rng: np.random.Generator) -> Raster:
 
 LAYERS: tuple[tuple[Callable[[np.random.Generator], Raster], float, float, float], ...] = (
     (print_block, 0.5, 0.4, 1.0),
+    (signs, 0.2, 0.5, 1.0),
+    (code_lines, 0.05, 0.5, 1.0),
+    (emblem, 0.08, 0.3, 1.0),
+    (wood, 0.07, 0.15, 0.8),
     (rules, 0.4, 0.1, 1.0),
     (boxes, 0.3, 0.3, 1.0),
     (guilloche, 0.14, 0.1, 0.8),
@@ -163,6 +209,6 @@ def background(rng: np.random.Generator) -> Raster:
     for layer, chance, faintest, darkest in LAYERS:
         if rng.random() < chance:
             light *= 1 - layer(rng) * np.float32(min(rng.uniform(faintest, darkest * 1.2), darkest) / 255)
-    turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), rng.normal(0, rng.choice([0.01, 1.5, 5])), 1)
+    turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), rng.normal(0, rng.choice([0.01, 0.01, 1.5, 1.5, 5, 12])), 1)
     turned = cv2.warpAffine((255 - 255 * light).astype(np.uint8), turn, (SIDE, SIDE), borderMode=cv2.BORDER_REFLECT)
     return np.asarray(cv2.resize(turned, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)

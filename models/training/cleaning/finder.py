@@ -17,8 +17,8 @@ from scanner.page import Raster
 
 CROP = (112, 112)
 BATCH = 16
-STEPS = 9000
-BACKGROUNDS = 4000
+STEPS = 18000
+BACKGROUNDS = 5000
 
 
 def _up(inputs: int, outputs: int) -> nn.Module:

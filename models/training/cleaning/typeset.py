@@ -23,6 +23,7 @@ ALPHABETS = {
     "latin": (_LOWER, _EUROPEAN + _BOOK),
     "capitals": (_LOWER.upper(), _EUROPEAN + _BOOK),
     "digits": ("00112233445566778899-/.,:$()#", _EUROPEAN + _BOOK),
+    "signs": ("$$$££€¥#&*%:/X", _EUROPEAN + _BOOK),
     "arabic": ("اااااللللمممييوونننتتررببهعدسفقكةحجشصطخزضغذثظ", ("truetype/noto/Noto*Arabic-*.ttf",)),
     "cyrillic": (_span(0x430, 0x44F), _EUROPEAN),
     "greek": (_span(0x3B1, 0x3C9), _EUROPEAN),
@@ -44,7 +45,7 @@ ALPHABETS = {
         )
     },
 }
-THIRD_SCRIPTS = tuple(ALPHABETS)[4:]
+THIRD_SCRIPTS = tuple(ALPHABETS)[5:]
 
 
 @cache

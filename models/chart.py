@@ -1,0 +1,25 @@
+"""The comparison chart: the macro features' table, then the lexemes and characters side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.analysis import Analysis
+from models.comparison import pooled_writing
+from models.evidence.fusion import macro_densities
+from models.evidence.result import Panel, Row
+from models.features import letters, macro
+
+
+def chart(questioned: Analysis, known: Sequence[Analysis]) -> list[Panel]:
+    ours, theirs = pooled_writing([questioned.profile]), pooled_writing([each.profile for each in known])
+    distances = macro.distances(ours.macro, theirs.macro)
+    columns = np.column_stack([ours.macro, theirs.macro, distances, macro_densities(ours.script).log10_lr(distances)])
+    rows = tuple(
+        Row(name, one, other, distance, ratio, evidence)
+        for name, (one, other, distance, ratio), evidence in zip(
+            macro.NAMES, columns.tolist(), macro.OF_THE_HAND.tolist(), strict=True
+        )
+        if np.isfinite(distance)
+    )
+    return [Panel("macro", "", rows), *letters.panels([questioned.pages], [each.pages for each in known])]

@@ -1,0 +1,123 @@
+"""Tell when two samples are the very same strokes: a copy that was re-saved, cropped, rescaled, turned or traced.
+
+Nobody writes a word twice so that it lies on itself. Connected strokes that look alike propose an overlay, which is
+then refined and judged.
+"""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from models.cleaning.geometry import Homography, scaling, shifting
+from scanner.page import Raster
+
+MOST_SHAPES = 200
+SHAPE_SIDE = 12
+SMALLEST_SHAPE = 40
+"""Inked pixels."""
+ALIKE = 0.9
+"""The correlation of two shapes from which an overlay is tried."""
+TRIES = 3
+WINDOW = (176, 96)
+"""Working pixels around a shape in which the overlay is judged: about two words."""
+BLUR = 1.3
+"""Pixels. It forgives ragged edges, and is less than a hand's own variation."""
+COINCIDENT = 0.94
+"""The correlation of overlaid strokes from which they are one piece of writing."""
+
+
+def _soft(mask: NDArray) -> NDArray:
+    return cv2.GaussianBlur(mask.astype(np.float32), (0, 0), BLUR)
+
+
+def coincidence(mask: Raster, other: Raster, guess: Homography) -> float:
+    """The correlation, near its strokes, of a mask with another that `guess` roughly takes it to."""
+    size = mask.shape[::-1]
+    template = _soft(mask)
+    image = _soft(cv2.warpAffine(other * 255, guess[:2], size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
+    near = cv2.dilate(mask, np.ones((11, 11), np.uint8))
+    if np.count_nonzero(image > 60) < 0.3 * np.count_nonzero(mask):
+        return 0.0
+    if (first := cv2.computeECC(template, image, near)) < 0.4:
+        return first
+    try:
+        enough = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 2e-3)
+        return cv2.findTransformECC(
+            template, image, np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, enough, near, 1
+        )[0]
+    except cv2.error:
+        # OpenCV's way of saying that the overlay got worse.
+        return first
+
+
+@dataclass(frozen=True, eq=False)
+class Imprint:
+    """A page's strokes, kept only to recognise them again."""
+
+    packed: NDArray[np.uint8]
+    """The mask, deflated."""
+    size: NDArray
+    shapes: NDArray[np.int8]
+    """A small picture of each of the larger connected strokes, of unit length times 255."""
+    places: NDArray[np.float32]
+    """Their x, y and radius."""
+
+    @classmethod
+    def of(cls, mask: Raster) -> "Imprint":
+        _, labels, stats, centres = cv2.connectedComponentsWithStats(mask)
+        largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:MOST_SHAPES]
+        shapes, places = [], []
+        for label in largest[stats[largest, cv2.CC_STAT_AREA] >= SMALLEST_SHAPE]:
+            x, y, width, height = stats[label, :4]
+            stroke = (labels[y : y + height, x : x + width] == label).astype(np.float32)
+            shapes.append(cv2.resize(stroke, (SHAPE_SIDE, SHAPE_SIDE), interpolation=cv2.INTER_AREA).ravel())
+            places.append((*centres[label], np.hypot(width, height)))
+        centred = np.reshape(shapes, (-1, SHAPE_SIDE**2))
+        centred = centred - centred.mean(1, keepdims=True)
+        unit = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6)
+        return cls(
+            np.frombuffer(zlib.compress(np.packbits(mask, axis=1).tobytes(), 1), np.uint8),
+            np.array(mask.shape),
+            np.clip(np.rint(unit * 255), -127, 127).astype(np.int8),
+            np.array(places, np.float32).reshape(-1, 3),
+        )
+
+    @cached_property
+    def _bits(self) -> Raster:
+        return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.size[0], -1)
+
+    def window(self, centre: NDArray, reach: float) -> tuple[Raster, Homography]:
+        """The mask around a point, and the shift that takes the window's pixels to the page's."""
+        left, top = np.maximum(centre - reach * np.array(WINDOW) / 2, 0).astype(int)
+        right, bottom = (centre + reach * np.array(WINDOW) / 2).astype(int)
+        return np.unpackbits(self._bits[top:bottom, left // 8 : right // 8 + 1], axis=1), shifting(left // 8 * 8, top)
+
+
+def overlay_agreement(one: Imprint, other: Imprint) -> float:
+    """The best coincidence of a part of the smaller sample with a part of the larger."""
+    small, large = sorted((one, other), key=lambda imprint: (len(imprint.shapes), imprint.packed.tobytes()))
+    if not len(small.shapes):
+        return 0.0
+    alike = small.shapes.astype(np.float32) @ large.shapes.astype(np.float32).T / 255**2
+    ratio = large.places[:, 2] / small.places[:, 2:]
+    alike[abs(np.log(ratio)) > 0.3] = 0
+    # Small strokes look alike by chance, so large ones are tried first.
+    promise = (alike.max(1) - ALIKE) * small.places[:, 2] ** 2
+    best = 0.0
+    for index in np.argsort(-promise)[:TRIES]:
+        if promise[index] <= 0 or best >= COINCIDENT:
+            break
+        match = alike[index].argmax()
+        here, there = small.places[index, :2], large.places[match, :2]
+        (mask, from_mask), (around, from_around) = small.window(here, 1), large.window(there, 1.5)
+        guess = shifting(*there) @ scaling(ratio[index, match]) @ shifting(*-here)
+        best = max(best, coincidence(mask, around, np.linalg.inv(from_around) @ guess @ from_mask))
+    return best
+
+
+def same_strokes(one: Imprint, other: Imprint) -> bool:
+    return np.array_equal(one.packed, other.packed) or overlay_agreement(one, other) >= COINCIDENT

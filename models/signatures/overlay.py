@@ -1,0 +1,56 @@
+"""The questioned signature over the nearest reference, with the places where they differ marked."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from models.analysis import Analysis
+from models.features.style import STRIDE
+from models.signatures.signature import Signature
+from scanner.page import Raster
+
+ZOOM = 3
+MARGIN = 12
+REFERENCE, QUESTIONED, DIFFERENT = (120, 165, 220), (20, 20, 20), (255, 190, 120)
+"""RGB."""
+UNMATCHED = (0.3, 0.5)
+"""A place is marked fully where its best match is as poor as the first of these, and not at all from the second."""
+
+
+def _middles(signature: Signature, turn: int) -> NDArray:
+    columns = np.rot90(signature.cover, turn).shape[1] // STRIDE
+    return (np.column_stack(np.divmod(signature.cells[turn], columns)[::-1]) + 0.5) * STRIDE
+
+
+def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
+    ours = questioned.profile.signatures[0]
+    references = [signature for each in known for signature in each.profile.signatures]
+    theirs = max(references, key=lambda each: ours.similarity(each).sum())
+    turn = ours.turn_to(theirs)
+    cells = ours.cell_similarities(theirs, turn)[0]
+    here, there = _middles(ours, 0), _middles(theirs, turn)
+    # The affine map that best takes the reference's places to those that match them.
+    trust = (theirs.weights[turn] * np.maximum(cells.max(0), 0.05) ** 2)[:, None]
+    rows = np.column_stack([there, np.ones(len(there))])
+    aligned = np.linalg.lstsq(rows * trust, here[cells.argmax(0)] * trust)[0].T
+
+    size = (np.array(ours.cover.shape[::-1]) + 2 * MARGIN) * ZOOM
+    picture = np.full((*size[::-1], 3), 255.0)
+    marks = np.zeros(picture.shape[:2], np.float32)
+    places = np.vstack([here, rows @ aligned.T])
+    poor = np.interp(np.append(cells.max(1), cells.max(0)), UNMATCHED, (1, 0))
+    poor *= np.append(ours.weights[0], theirs.weights[turn]) > 1e-4
+    for index in np.argsort(poor):
+        cv2.circle(marks, np.rint((places[index] + MARGIN) * ZOOM).astype(int), STRIDE * ZOOM, [poor[index]], -1)
+    layers = [(cv2.GaussianBlur(marks, (0, 0), ZOOM), DIFFERENT)]
+    for cover, placed, colour in (
+        (np.rot90(theirs.cover, turn), aligned, REFERENCE),
+        (ours.cover, np.eye(2, 3), QUESTIONED),
+    ):
+        warp = (placed + np.array([0, 0, MARGIN])) * ZOOM
+        layers.append((cv2.warpAffine(cover / np.float32(255), warp, size.tolist()), colour))
+    for share, colour in layers:
+        picture += share[..., None] * (np.array(colour) - picture)
+    return picture.astype(np.uint8)

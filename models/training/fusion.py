@@ -1,0 +1,110 @@
+"""Each script's macro densities, source terms, Bayesian ensemble and calibration, from held-out writers."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.cleaning.ink import Script
+from models.evidence import fusion, rates
+from models.evidence.calibration import Calibration, Trials, logistic_regression
+from models.evidence.naive_bayes import NaiveBayes
+from models.evidence.pairing import Pair, text_pairs, trials_of
+from models.evidence.result import SOURCES
+from models.evidence.site import by_condition, refitted, subset_scores
+from models.features import macro
+from models.runtime import forget_weights
+from models.training.hmc import sample_posterior
+from models.training.views import View
+
+HIDDEN = 6
+PAIRS_PER_WRITER = 24
+"""Same-writer pairs drawn for each kind of sample."""
+WORTH_PER_WRITER = 12.0
+"""The independent pairs that all of a writer's are taken to amount to."""
+TERM_PULL = 0.3
+ENSEMBLE_ROWS = 6000
+
+log = logging.getLogger(__name__)
+
+
+def pairs_of(views: Sequence[View], rng: np.random.Generator) -> list[Pair]:
+    """As many for a page as for a word, although a page gives more views of words."""
+    sizes = [int(abs(fusion.ANCHORS - np.log(view.writing.words)).argmin()) for view in views]
+    sorts = [(view.collection, view.rough, size) for view, size in zip(views, sizes, strict=True)]
+    pairs = []
+    for size in range(len(fusion.ANCHORS)):
+
+        def may_pair(questioned: int, known: int, size: int = size) -> bool:
+            return views[questioned].sheet != views[known].sheet and sizes[questioned] == size <= sizes[known]
+
+        pairs += text_pairs([view.sample for view in views], rng, sorts, may_pair, PAIRS_PER_WRITER)
+    return pairs
+
+
+def _worth(trials: Trials, family: str) -> NDArray:
+    """Each kind of sample weighs as its number of writers, and as much on either proposition."""
+    worth = np.zeros(len(trials.same))
+    for chosen in by_condition(family, trials).values():
+        writers = len(np.unique(trials.writers[chosen & trials.same]))
+        for side in (chosen & trials.same, chosen & ~trials.same):
+            worth[side] = WORTH_PER_WRITER * writers / 2 / side.sum()
+    return worth
+
+
+def save(path: Path, **arrays: NDArray) -> None:
+    np.savez(path, allow_pickle=False, **arrays)
+    forget_weights()
+
+
+def calibrate(family: str, trials: Trials, scores: Sequence[NDArray], neutral: NDArray, out: Path) -> None:
+    """Write the calibrations, with the error rates that cross-validating the last of them gave."""
+    tables, crossed = refitted(neutral, trials, scores)
+    figures = {
+        name: rates.measure(crossed[chosen], trials.same[chosen])
+        for name, chosen in by_condition(family, trials).items()
+    }
+    for name, measured in figures.items():
+        log.info("%s: %s", name, ", ".join(f"{figure} {value:.4g}" for figure, value in measured.items()))
+    rows = {name: np.array(list(measured.values())) for name, measured in figures.items()}
+    save(out / f"calibration-{family}.npz", tables=tables, **rows)
+
+
+def train(views: Sequence[View], script: Script, out: Path, effort: float) -> None:
+    rng = np.random.default_rng(0)
+    pairs = pairs_of(views, rng)
+    writings = [(views[pair.questioned].writing, views[pair.known[0]].writing) for pair in pairs]
+    amounts = np.array([fusion.amount_of(*each) for each in writings])
+    trials = trials_of([view.sample for view in views], pairs, amounts, [view.sheet for view in views])
+    worth = _worth(trials, script)
+
+    distances = np.array([macro.distances(one.macro, other.macro) for one, other in writings])
+    whole = np.isfinite(distances).all(1) & (amounts >= np.median(amounts))
+    save(out / f"macro-{script}.npz", densities=NaiveBayes.fit(distances[whole], trials.same[whole]).parameters)
+
+    found, contexts = fusion.raw_scores(writings)
+    inputs = {source: fusion.expanded(found[source], contexts) for source in SOURCES}
+    weights = {
+        source: logistic_regression(rows, trials.same, worth, np.zeros(rows.shape[1]), TERM_PULL)
+        for source, rows in inputs.items()
+    }
+    save(out / f"fusion-{script}.npz", **weights)
+    evidence = fusion.Evidence(np.column_stack([inputs[source] @ weights[source] for source in SOURCES]), contexts)
+
+    # Half of the rows hear every source, and the rest a subset drawn at random.
+    rows = rng.choice(len(worth), ceil(ENSEMBLE_ROWS * min(10 * effort, 1)), p=worth / worth.sum())
+    heard = fusion.SUBSETS[
+        np.where(rng.random(len(rows)) < 0.5, -1, rng.integers(1, len(fusion.SUBSETS), size=len(rows)))
+    ]
+    examples = replace(evidence, terms=evidence.terms[rows], contexts=contexts[rows]).inputs(heard)
+    posterior = sample_posterior(examples, trials.same[rows], HIDDEN, min(worth.sum(), len(rows) / 2))
+    posterior.export(examples, out / f"ensemble-{script}.tflite")
+    forget_weights()
+
+    neutral = np.array([Calibration.neutral(fusion.ANCHORS).table] * len(fusion.SUBSETS))
+    neutral[0, 1] = 0
+    calibrate(script, trials, subset_scores(evidence, script), neutral, out)

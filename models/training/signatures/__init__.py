@@ -1,0 +1,1 @@
+"""Recipes for the signature network, its ensemble and its calibration."""
