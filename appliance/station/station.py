@@ -65,7 +65,7 @@ class Station:
 
     def start(self) -> None:
         self.counter.announce()
-        self._look_for_key()
+        self.look_for_key()
         for chore in (self._self_test, self._keep_house, self._seek_scanner):
             threading.Thread(target=chore, daemon=True).start()
 
@@ -105,7 +105,7 @@ class Station:
             self._office = Office(store, self.settings, self.workers, self.check_health)
         self.counter.announce()
 
-    def _look_for_key(self) -> None:
+    def look_for_key(self) -> None:
         try:
             self.adopt(vault.open_unattended(self.data))
         except SamehandError as error:
@@ -142,7 +142,7 @@ class Station:
             if self._stopped.wait(KEY_SECONDS):
                 return
             with suppress(OSError):  # A stick may be pulled out while it is read.
-                self._look_for_key()
+                self.look_for_key()
         while True:
             try:
                 # A clock that is years ahead would erase everything.

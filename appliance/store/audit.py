@@ -120,7 +120,7 @@ def fingerprint(db: Transaction, table: str, row_id: int) -> str:
 
 def verify(db: Transaction, earlier_head: str | None = None) -> tuple[int, str]:
     """Check the chain, and the answers and remarks that it vouches for. Returns its length and its last hash."""
-    key, previous, count = db.derived_key("audit"), "", 0
+    key, previous, count, vouched = db.derived_key("audit"), "", 0, 0
     found = earlier_head is None
     for count, entry in enumerate(everything(db), 1):
         fields = (count, entry.created, entry.actor, entry.action, entry.case_id, entry.person_id, entry.detail)
@@ -132,6 +132,9 @@ def verify(db: Transaction, earlier_head: str | None = None) -> tuple[int, str]:
         vouches = "fingerprint" in detail and db.value("SELECT 1 FROM cases WHERE id = ?", entry.case_id)
         if vouches and fingerprint(db, detail["table"], detail["row"]) != detail["fingerprint"]:
             raise StoreFault("Case {case} was altered. Restore a backup and report it.", case=entry.case_id)
+        vouched += bool(vouches)
+    if vouched != db.value("SELECT (SELECT count(*) FROM answers) + (SELECT count(*) FROM remarks)"):
+        raise StoreFault("The audit log was altered at entry {entry}. Restore a backup and report it.", entry=count + 1)
     sealed = db.meta("audit_seal") == (_seal(key, previous) if count else None)
     if not (sealed and found and (count or not db.value("SELECT 1 FROM sqlite_sequence"))):
         raise StoreFault("Entries are missing from the end of the audit log. Restore a backup and report it.")

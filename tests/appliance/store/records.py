@@ -1,0 +1,37 @@
+"""Made-up records. The store never looks inside a profile, so these need no model."""
+
+import random
+
+from appliance.samples import Analysed, Leaf, Original, Sample
+from appliance.store import cases, people, samples
+from models.evidence.opinion import light_of
+from models.evidence.result import Result
+
+
+def sample(seed, size=2000, name="page.png"):
+    analysed = Analysed("text", "latin", False, "model", (Leaf(800, 600),), b"profile %d" % seed, b"words")
+    return Sample((Original(name, random.Random(seed).randbytes(size)),), analysed)
+
+
+def answer(log10_lr):
+    result = Result(log10_lr, (log10_lr - 0.2, log10_lr + 0.2), {"style": log10_lr}, "model", "text", "latin-page")
+    return cases.Answer(result, light_of(log10_lr), ({}, {}))
+
+
+def add_person(store, name, seed=0, reference=""):
+    with store.writing() as db:
+        person_id = people.add(db, "clerk", name, reference)
+        samples.add(db, "clerk", sample(seed), person_id)
+    return person_id
+
+
+def add_case(store, seed, log10_lr=2.0, person_id=None, reference="", size=2000):
+    questioned = sample(seed, size)
+    with store.writing(questioned.size) as db:
+        known = samples.enrolled(db, person_id)[0].id if person_id else samples.add(db, "clerk", sample(-1))
+        ids = [samples.add(db, "clerk", questioned), known]
+        return cases.add(db, "clerk", ids, answer(log10_lr), person_id, reference)
+
+
+def questioned_of(db, case_id):
+    return samples.originals(db, cases.sample_ids(db, case_id)[0])[0].content
