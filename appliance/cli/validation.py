@@ -48,13 +48,12 @@ def _validate(options: argparse.Namespace) -> None:
 
 
 def _calibrate(options: argparse.Namespace) -> None:
-    from models.evidence.site import refit
-
     from appliance.settings import data_folder
     from appliance.validation import site
     from appliance.validation.lists import labelled
     from appliance.workers import Workers
     from models.evidence.metrics import cllr, cllr_min, eer
+    from models.evidence.site import refit
     from scanner.errors import UsageError
 
     data = data_folder()

@@ -6,7 +6,6 @@ from importlib.metadata import version
 from itertools import islice
 
 import numpy as np
-from models.evidence.rates import error_rates
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
 
@@ -27,6 +26,7 @@ from appliance.reports.layout import (
     title,
 )
 from appliance.reports.text import Text
+from models.evidence.rates import error_rates
 from models.evidence.result import Exhibit, Panel
 from models.runtime import model_version
 from scanner.files import read_pages

@@ -116,7 +116,6 @@ def _calibration(data: Path) -> Check:
 def model_checks() -> list[Check]:
     """The self-test, and then the time that a page takes here."""
     from models.analysis import profile_of
-
     from scanner.specimens import Specimen, draw
 
     try:

@@ -1,7 +1,7 @@
 """Generated specimen sheets: text and signatures by imaginary writers, for trying the appliance without real ones."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -76,8 +76,10 @@ def _signature(hand: Hand, forged: bool, chance: np.random.Generator) -> list[St
     names = [word for word in " ".join(SENTENCES[hand.script]).split() if len(word) >= 5]
     strokes: list[Stroke] = []
     x = 0.0
+    # A forger copies the slant and the proportions, but forms the letters in their own way.
+    former = replace(hand, writer=hand.writer + FORGER) if forged else hand
     for name in habit.choice(names, 2, replace=False):
-        word = hand.word(str(name), seeded(hand.writer, name))
+        word = former.word(str(name), seeded(hand.writer, name))
         # A tall first letter, dwindling along the name.
         swell = habit.uniform(1.0, 1.8)
         strokes += [np.column_stack([x + s[:, 0], s[:, 1] * (0.9 + swell * np.exp(-s[:, 0] / 14))]) for s in word]

@@ -3,6 +3,9 @@ from threading import Event
 import numpy as np
 import pytest
 
+from models.analysis import profile_of
+from models.comparison import compare
+from models.evidence.opinion import LIGHT_THRESHOLD
 from scanner.devices.faults import Cancelled, FeederEmpty
 from scanner.devices.simulated import SimulatedScanner
 from scanner.files import read_pages
@@ -44,3 +47,18 @@ def test_a_cancelled_job_leaves_no_sheet_for_the_next_case():
         list(scanner.scan(cancel=cancel))
     with pytest.raises(FeederEmpty):
         list(scanner.scan())
+
+
+@pytest.mark.parametrize("script", SENTENCES)
+@pytest.mark.parametrize("kind", ["text", "signature"])
+def test_specimens_pass_the_real_checks_and_get_the_opinions_they_should(script, kind):
+    def profile(writer, sheet, forged=False):
+        return profile_of([draw(Specimen(writer, script, kind, sheet, forged))], kind)
+
+    known = [profile(1, 0)]
+    same, other = (compare(profile(writer, 1), known) for writer in (1, 2))
+    assert same.synthetic and other.log10_lr < 0 < same.log10_lr
+    if kind == "text":
+        assert known[0].script == script
+    else:
+        assert compare(profile(1, 2, forged=True), known).log10_lr < min(same.log10_lr, LIGHT_THRESHOLD)

@@ -1,0 +1,115 @@
+import csv
+import json
+import re
+import shutil
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from appliance.cli import main
+from appliance.system.selftest import SPECIMENS
+from models.evidence.metrics import cllr
+from tests.appliance.reports.test_case import text_of
+
+PAIRS = [
+    ("latin-same.png", "latin-known.png", 1),
+    ("latin-other.png", "latin-known.png", 0),
+    ("latin-other.png", "latin-known.png;latin-same.png", 0),
+    ("blank.png", "latin-known.png", 1),
+]
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    shutil.copytree(SPECIMENS, tmp_path, dirs_exist_ok=True)
+    Image.new("L", (900, 600), 255).save(tmp_path / "blank.png")
+    monkeypatch.setenv("SAMEHAND_DATA", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        code = main(list(map(str, arguments)))
+        return code, "".join(capsys.readouterr())
+
+    return run
+
+
+def write(name, header, rows, spreadsheet=False):
+    with open(name, "w", newline="", encoding="utf-8-sig" if spreadsheet else "utf-8") as file:  # noqa: PTH123
+        writer = csv.writer(file, **({"delimiter": ";"} if spreadsheet else {"lineterminator": "\n"}))
+        empty = [[""] * len(header), []] * spreadsheet
+        writer.writerows([[name.title() for name in header] if spreadsheet else header, *empty, *rows, *empty])
+    return name
+
+
+def test_validate_scores_the_answers_of_batch_however_the_list_was_saved(run, tmp_path):
+    header = ("questioned", "known", "same")
+    plain, saved = write("plain.csv", header, PAIRS), write("saved.csv", header, PAIRS, spreadsheet=True)
+    code, printed = run("validate", plain, "--report", "report.pdf", "--jobs", 1)
+    assert code == 0 and "4 pairs, 1 refused" in printed
+    assert run("validate", saved, "--report", "report.pdf", "--jobs", 1) == (0, printed)
+    run("batch", plain, "-o", "answers.csv", "--jobs", 1)
+    ratios = [float(row["log10_lr"] or 0) for row in csv.DictReader((tmp_path / "answers.csv").open())]
+    expected = f"Cllr {cllr(np.array(ratios), np.array([pair[2] == 1 for pair in PAIRS])):.3f}"
+    text = text_of((tmp_path / "report.pdf").read_bytes())
+    for part in (expected, "Cllr_min", "Tippett", "(DET)", "(ECE)", "The page is blank", "SYNTHETIC", "fewer than 20"):
+        assert part in text
+
+
+def test_validate_takes_signatures(run, tmp_path):
+    rows = [(f"signature-{role}.png", "signature-known.png", int(role == "same")) for role in ("same", "other")]
+    pairs = write("pairs.csv", ("questioned", "known", "same"), rows)
+    assert run("validate", pairs, "--report", "report.pdf", "--signature", "--jobs", 1)[0] == 0
+    assert "practised forger" in text_of((tmp_path / "report.pdf").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([PAIRS[0]], "pairs by one writer and pairs by two"),
+        ([PAIRS[0], ("gone.png", "latin-known.png", 0)], "missing file.*gone.png"),
+        ([PAIRS[0], ("latin-other.png", "latin-known.png", "maybe")], "Line 3 has 'maybe' under same"),
+    ],
+)
+def test_a_slip_in_the_list_is_named_and_costs_no_earlier_report(run, tmp_path, rows, message):
+    (tmp_path / "report.pdf").write_text("earlier")
+    code, printed = run("validate", write("pairs.csv", ("questioned", "known", "same"), rows), "--report", "report.pdf")
+    assert code == 3 and re.search(message, printed)
+    assert (tmp_path / "report.pdf").read_text() == "earlier"
+
+
+def test_calibrate_refuses_specimens_and_has_nothing_to_undo(run):
+    code, printed = run("calibrate", write("index.csv", ("file", "writer"), [("latin-same.png", "a")]), "--jobs", 1)
+    assert code == 3 and "synthetic" in printed
+    assert run("calibrate", "--undo")[0] == 2
+
+
+def samples_by_writer(folder, count, label=None):
+    """The first `count` files of each writer who has that many."""
+    found = defaultdict(list)
+    for row in csv.DictReader((folder / "index.csv").open()):
+        if row.get("label") == label:
+            found[row["writer"]].append(folder / row["file"])
+    return {writer: files[:count] for writer, files in found.items() if len(files) >= count}
+
+
+@pytest.mark.corpus
+def test_a_calibration_is_refused_for_few_writers_then_tried_adopted_and_undone(run, corpus):
+    writers = list(samples_by_writer(corpus / "khatt", 2).items())[:40]
+    rows = [(file, writer) for writer, files in writers for file in files]
+
+    def answer():
+        return json.loads(run("compare", rows[0][0], rows[1][0], "--json")[1])["log10_lr"]
+
+    shipped = answer()
+    code, printed = run("calibrate", write("few.csv", ("file", "writer"), rows[:6]), "--jobs", 1)
+    assert code == 3 and "writers" in printed
+    code, printed = run("calibrate", write("index.csv", ("file", "writer"), rows, spreadsheet=True), "--jobs", 1)
+    assert code == 0 and "Cllr before" in printed and re.search(r"^arabic\S* +\d+ +0\.\d+ +0\.\d+", printed, re.M)
+    assert answer() != shipped
+    assert run("calibrate", "--undo")[0] == 0
+    assert answer() == shipped

@@ -1,0 +1,70 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from appliance.system import selftest
+from models.runtime import weights_folder
+from tests.scanner.pnm import no_scanner
+
+
+@pytest.fixture
+def weights(tmp_path, monkeypatch):
+    """A copy that is as training leaves it."""
+    folder = shutil.copytree(weights_folder(), tmp_path / "weights", ignore=lambda *_: [selftest.RECORD_FILE])
+    monkeypatch.setenv("SAMEHAND_WEIGHTS", str(folder))
+    return folder
+
+
+@pytest.fixture
+def doctor(tmp_path, monkeypatch):
+    no_scanner(tmp_path, monkeypatch)
+
+    def run():
+        command = [sys.executable, "-m", "appliance.cli", "doctor", "--json"]
+        done = subprocess.run(command, env=os.environ | {"SAMEHAND_DATA": str(tmp_path / "data")}, capture_output=True)
+        return done.returncode, {check["name"]: check for check in json.loads(done.stdout)["checks"]}
+
+    return run
+
+
+def test_the_shipped_weights_pass_and_a_page_is_timed(doctor):
+    """If this fails after a change to the models, record the answers again."""
+    code, checks = doctor()
+    assert (code, checks["self-test"]["state"]) == (0, "ok"), checks
+    assert set(checks) >= {"scanner", "panel", "disk", "temperature", "clock", "weights"}
+    assert "seconds" in checks["speed"]["text"]
+
+
+def test_fresh_weights_work_before_they_are_recorded_and_are_held_to_the_record_after(weights):
+    assert selftest.record() is None
+    selftest.self_test()
+    given = selftest.write_record()
+    assert all(same[0] > other[0] for same, other in given.values())
+    recorded = selftest.record()
+    recorded["answers"]["arabic"][1][0] += 2 * selftest.TOLERANCE
+    (weights / selftest.RECORD_FILE).write_text(json.dumps(recorded))
+    with pytest.raises(selftest.SelfTestFailed, match=r"wrong answer \(arabic\)"):
+        selftest.self_test()
+
+
+def test_unrecorded_weights_that_rank_the_writers_backwards_fail(weights, tmp_path, monkeypatch):
+    swapped = shutil.copytree(selftest.SPECIMENS, tmp_path / "specimens")
+    for role, other in (("same", "other"), ("other", "same")):
+        shutil.copy(selftest.SPECIMENS / f"latin-{role}.png", swapped / f"latin-{other}.png")
+    monkeypatch.setattr(selftest, "SPECIMENS", swapped)
+    with pytest.raises(selftest.SelfTestFailed, match=r"wrong answer \(latin\)"):
+        selftest.self_test()
+
+
+def test_one_changed_bit_in_a_weight_is_a_fault(weights, doctor):
+    selftest.write_record()
+    content = bytearray((weights / "finder.tflite").read_bytes())
+    content[len(content) // 2] ^= 1
+    (weights / "finder.tflite").write_bytes(content)
+    code, checks = doctor()
+    assert (code, checks["weights"]["state"], checks["self-test"]["state"]) == (1, "fault", "fault")
+    assert "finder.tflite" in checks["weights"]["text"]
