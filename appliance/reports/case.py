@@ -6,7 +6,7 @@ from importlib.metadata import version
 from itertools import islice
 
 import numpy as np
-from reportlab.lib.units import mm
+from reportlab.lib.units import inch, mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
 
 from appliance.answers import times
@@ -30,9 +30,13 @@ from models.evidence.rates import error_rates
 from models.evidence.result import Exhibit, Panel
 from models.runtime import model_version
 from scanner.files import read_pages
+from scanner.page import Raster
 
 PAGES_SHOWN = 6
 """Of each sample. The hash covers them all."""
+PAGE_HEIGHT = 100 * mm
+LEAST_DPI = 200
+"""A small image, such as a signature, is not blown up past this."""
 EXHIBITS_SHOWN = 5
 EXHIBIT_SIZE = 15 * mm
 SOURCE_NAMES = {
@@ -82,11 +86,11 @@ def _summary(report: CaseReport) -> Iterator[Flowable]:
     yield scale(result)
     yield Spacer(0, 2 * mm)
     likelier, other = (1, 2) if result.log10_lr >= 0 else (2, 1)
-    low, high = result.interval
+    low, high = (f"{end:+.2f}" for end in result.interval)
+    spread = f"with an interval of {low} to {high}" if low != high else "which is the most that may be claimed here"
     yield paragraph(
         f"The writing is about {times(result.log10_lr)} times as probable if proposition {likelier} is true as it is "
-        f"if proposition {other} is. The log10 likelihood ratio (LR) is {result.log10_lr:+.2f}, with an interval of "
-        f"{low:+.2f} to {high:+.2f}."
+        f"if proposition {other} is. The log10 likelihood ratio (LR) is {result.log10_lr:+.2f}, {spread}."
     )
     yield from (alert(note.text) for note in result.notes)
     if len(result.sources) > 1:
@@ -112,7 +116,7 @@ def _reliability(report: CaseReport) -> Iterator[Flowable]:
         rows = [
             ("Kind of sample", result.condition),
             (
-                "Different writers given a green light",
+                f"{'Forgeries' if result.kind == 'signature' else 'Different writers'} given a green light",
                 f"{rates['wrong_green']:.1%} of {rates['different_pairs']:,.0f} pairs",
             ),
             ("The same writer given a red light", f"{rates['wrong_red']:.1%} of {rates['same_pairs']:,.0f} pairs"),
@@ -137,7 +141,7 @@ def _reliability(report: CaseReport) -> Iterator[Flowable]:
 
 def _samples(name: str, samples: Sequence[Sample]) -> Iterator[Flowable]:
     for place, sample in enumerate(samples):
-        pages = (picture(page.grey, WIDTH - 5 * mm, 95 * mm) for page in read_pages(sample.original))
+        pages = (_page(page.grey) for page in read_pages(sample.original))
         shown = list(islice(pages, PAGES_SHOWN + 1))
         if place == 0:
             yield from heading(name, shown[0].drawHeight + 30 * mm)
@@ -150,6 +154,10 @@ def _samples(name: str, samples: Sequence[Sample]) -> Iterator[Flowable]:
         yield from framed[1:]
 
 
+def _page(grey: Raster) -> Flowable:
+    return picture(grey, WIDTH - 5 * mm, min(PAGE_HEIGHT, len(grey) / LEAST_DPI * inch))
+
+
 def _framed(image: Flowable) -> Flowable:
     return Table([[image]], style=[("BOX", (0, 0), (0, 0), 0.4, RULE)], spaceAfter=3 * mm, hAlign="LEFT")
 
@@ -158,7 +166,7 @@ def _chart(report: CaseReport) -> Iterator[Flowable]:
     if report.overlay is not None:
         yield from heading("The questioned signature over the nearest reference", 90 * mm)
         yield _framed(picture(report.overlay, WIDTH - 5 * mm, 70 * mm))
-        yield caption("The marks show where the two differ.")
+        yield caption("The questioned signature is black and the reference blue. Orange marks where they differ.")
     if report.chart:
         yield from heading("Comparison chart", 110 * mm)
         yield caption(
@@ -169,6 +177,7 @@ def _chart(report: CaseReport) -> Iterator[Flowable]:
 
 
 def _panel(panel: Panel) -> Iterator[Flowable]:
+    yield Spacer(0, 2 * mm)
     yield Text(" · ".join(filter(None, [SOURCE_NAMES.get(panel.source, panel.source), panel.text])), 10, bold=True)
     if panel.questioned or panel.known:
         sides = [[caption("Questioned"), caption("Known")], [_strip(panel.questioned), _strip(panel.known)]]
@@ -192,7 +201,7 @@ def _strip(exhibits: Sequence[Exhibit]) -> Flowable | str:
         return "None found"
     height = max(len(pixels) for pixels in pictures)
     padded = [np.pad(p, ((height - len(p), 0), (0, height // 6), (0, 0)), constant_values=255) for p in pictures]
-    return picture(np.hstack(padded), WIDTH / 2 - 5 * mm, EXHIBIT_SIZE)
+    return picture(np.hstack(padded), WIDTH / 2 - 15 * mm, EXHIBIT_SIZE)
 
 
 def _record(report: CaseReport) -> Iterator[Flowable]:

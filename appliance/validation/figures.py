@@ -47,6 +47,12 @@ def writers_of(
     return connected_components(graph, directed=False)[1][np.array(ends)]
 
 
+def by_signer(writers: NDArray[np.int_]) -> NDArray[np.int_]:
+    """Forgeries of one signature are not independent, so each is counted with the signer whom it imitates."""
+    questioned, known = writers.T
+    return np.column_stack([np.where(np.isin(questioned, known), questioned, known), known])
+
+
 def figures(log10_lr: NDArray, same: NDArray, threshold: float) -> dict[str, float]:
     one, two = log10_lr[same], log10_lr[~same]
     return {

@@ -13,7 +13,7 @@ from appliance.answers import describe
 from appliance.batch.lists import Listing, Row
 from appliance.batch.runner import answers_of, profiles_of
 from appliance.batch.table import pair_of
-from appliance.validation.figures import Trials, writers_of
+from appliance.validation.figures import Trials, by_signer, writers_of
 from appliance.workers import Workers
 from models.evidence.opinion import Kind
 from scanner.errors import SamehandError, UnusableInput
@@ -86,7 +86,8 @@ def validate(workers: Workers, path: Path, kind: Kind, threshold: float) -> Vali
             synthetic |= answer.synthetic
     if not any(conditions):
         raise UnusableInput("Every pair was refused. The first reason: {why}", why=next(iter(refusals)))
-    trials = Trials(ratios, np.array(same), writers_of(sides, same), threshold)
+    writers = writers_of(sides, same)
+    trials = Trials(ratios, np.array(same), by_signer(writers) if kind == "signature" else writers, threshold)
     return Validation(
         path.name, hashlib.sha256(path.read_bytes()).hexdigest(), kind, trials, conditions, refusals, synthetic
     )

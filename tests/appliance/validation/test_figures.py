@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from appliance.validation.figures import Trials, cross_entropy, error_curve, figures, intervals, writers_of
+from appliance.validation.figures import Trials, by_signer, cross_entropy, error_curve, figures, intervals, writers_of
 from tests.appliance.validation.lir_oracle import PRIORS, lists
 
 LIR = json.loads(Path(__file__).with_name("lir.json").read_text())
@@ -47,3 +47,7 @@ def test_seeing_no_error_is_not_proof_of_none():
 def test_writers_are_worked_out_from_shared_files_names_and_same_writer_pairs():
     sides = [(["a1"], ["a2"]), (["a1"], ["b1", "Bo"]), (["b2", "Bo"], ["c1"]), (["c2"], ["a2"])]
     assert writers_of(sides, [True, False, False, False]).tolist() == [[0, 0], [0, 1], [1, 2], [3, 0]]
+
+
+def test_a_forgery_counts_with_the_signer_imitated_and_not_as_another_writer():
+    assert by_signer(np.array([[0, 0], [2, 0], [3, 1], [1, 0]])).tolist() == [[0, 0], [0, 0], [1, 1], [1, 0]]
