@@ -17,8 +17,8 @@ from models.features.copies import Imprint
 from models.features.writing import WORD_LENGTH, Writing, letter_pairs
 from models.profile import Profile
 from models.reading.layout import Layout, read
-from models.refusals import Blank, MixedScripts, PrintOnly, Refusal, TooLittle
-from models.runtime import model_version
+from models.refusals import Blank, MixedScripts, NotTrained, PrintOnly, Refusal, TooLittle
+from models.runtime import is_trained, model_version
 from models.signatures.finding import find_signatures
 from scanner.page import Box, Page
 
@@ -91,9 +91,11 @@ def _of_text(pages: Iterable[Page], edits: Edits, keep_pages: bool) -> Analysis:
     readings, imprints = [], []
     synthetic = several_hands = False
     for number, is_synthetic, ink in _written(pages, edits, clean):
-        writing, layout, in_two_hands = measured(ink, edits.get(number, PageEdits()))
-        if parts and writing.script != parts[0].script:
+        if not is_trained(ink.script):
+            raise NotTrained
+        if parts and ink.script != parts[0].script:
             raise MixedScripts
+        writing, layout, in_two_hands = measured(ink, edits.get(number, PageEdits()))
         parts.append(writing)
         imprints.append(Imprint.of(ink.mask))
         synthetic, several_hands = synthetic or is_synthetic, several_hands or in_two_hands()
@@ -105,6 +107,8 @@ def _of_text(pages: Iterable[Page], edits: Edits, keep_pages: bool) -> Analysis:
 
 
 def _of_signatures(pages: Iterable[Page], edits: Edits) -> Analysis:
+    if not is_trained("signature"):
+        raise NotTrained
     found = list(_written(pages, edits, find_signatures))
     signatures = tuple(signature for _, _, on_page in found for signature, _ in on_page)
     profile = Profile(model_version(), any(synthetic for _, synthetic, _ in found), signatures=signatures)

@@ -53,6 +53,12 @@ class ThirdScript(Refusal):
     message = N_("The writing is not in Latin or Arabic script, the only two validated. Refer it to an examiner.")
 
 
+class NotTrained(Refusal):
+    """A script, or signatures, that an operator's own weights were made without."""
+
+    message = N_("The installed models were not trained on writing of this kind. Refer it to an examiner.")
+
+
 class TooLittle(Refusal):
     """Less than a word."""
 

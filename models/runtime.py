@@ -28,6 +28,11 @@ def weights_folder() -> Path:
     return Path(os.environ.get("SAMEHAND_WEIGHTS") or Path(__file__).parent / "weights")
 
 
+def is_trained(family: str) -> bool:
+    """Whether the weights cover a script, or `signature`."""
+    return (weights_folder() / f"calibration-{family}.npz").exists()
+
+
 def checksums() -> dict[str, str]:
     """SHA-256 of each weight file."""
     folder = weights_folder()

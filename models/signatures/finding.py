@@ -9,7 +9,11 @@ from models.cleaning.clean import LARGEST_ENLARGEMENT, LEAST_INK
 from models.cleaning.geometry import (
     SIGNATURE_RADIUS,
     SKEW_POINTS,
+    corners_of,
     ink_points,
+    moved,
+    resample,
+    shifting,
     pen_width,
     scale_of,
     scaling,
@@ -24,12 +28,13 @@ from models.cleaning.view import Sheet, View
 from models.edits import PageEdits
 from models.refusals import NotASignature, TooCoarse
 from models.runtime import network
+from models.signatures.flourishes import mended
 from models.signatures.signature import Signature
 from scanner.page import Box, Page, Raster
 
 BROADEST_PEN = 4.0
 """Pixels. A page whose marks are broader is looked at from further off."""
-REACH = np.array([1.0, 0.3])
+REACH = np.array([1.8, 0.3])
 """How far a stroke reaches for its neighbours, along and across the writing, in heights of the writing."""
 DETAIL = 1.5
 """The signature is lifted at this many times the working size, so that its strokes can be trimmed finely."""
@@ -81,7 +86,7 @@ def _groups(cover: Raster, all_one: bool) -> list[Group]:
 
 def _promise(group: Group, view: View) -> float:
     """A signature looks like one, is not small, and on a form comes last."""
-    x, y, width, height = group.box
+    _, y, _, height = group.box
     signed = survey(np.pad(group.cover, ALIGNMENT)).logits[SIGNED]
     return float(0.5 * signed + 2 * np.log(group.length) + 5 * (y + height / 2) / len(view.cover))
 
@@ -104,8 +109,11 @@ def _lifted(sheet: Sheet, view: View, group: Group) -> Raster:
     if size * scale_of(view.from_page, sheet.outline.mean(0)) > LARGEST_ENLARGEMENT:
         raise TooCoarse
     hull = cv2.convexHull(cv2.findNonZero(group.cover))[:, 0] + 0.5 + group.box[:2]
-    from_page = scaling(size * DETAIL) @ turning(squaring_turn(points)) @ view.from_page
-    return _with_one_pen(sheet.look(from_page, view.on_page(hull), margin=8).cover)
+    cover = mended(sheet.look(scaling(size * DETAIL) @ view.from_page, view.on_page(hull), margin=8))
+    turn = turning(squaring_turn(points))
+    outline = moved(corners_of((0, 0, cover.shape[1], cover.shape[0])), turn)
+    width, height = np.ptp(outline, axis=0).astype(int)
+    return _with_one_pen(resample(cover, shifting(*-outline.min(0)) @ turn, (width, height), 0))
 
 
 def _first_look(sheet: Sheet) -> View:
@@ -118,7 +126,7 @@ def lift_signature(page: Page, edits: PageEdits) -> tuple[Sheet, View, list[Grou
     """The page's groups of strokes with the likeliest signature first, and that one lifted."""
     sheet = Sheet(page, edits)
     view = _first_look(sheet)
-    groups = _groups(view.cover, bool(edits.crop)) if np.count_nonzero(view.cover > 127) >= LEAST_INK else []
+    groups = _groups(mended(view), bool(edits.crop)) if np.count_nonzero(view.cover > 127) >= LEAST_INK else []
     if not groups:
         raise sheet.why_empty(view)
     if len(groups) > 1:

@@ -1,8 +1,10 @@
 """A torch module to an int8 TFLite file, checked against its float self."""
 
+import io
 import logging
 import tempfile
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +33,7 @@ def export(module: torch.nn.Module, samples: Sequence[NDArray], path: Path) -> f
     module = module.to(memory_format=torch.contiguous_format).float().eval()  # type: ignore[call-overload]
     if batches[0].ndim == 4:
         module = litert_torch.to_channel_last_io(module, args=[0], outputs=[0]).eval()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         in_float = f"{folder}/float.tflite"
         litert_torch.convert(module, (torch.from_numpy(batches[0]),)).export(in_float)
         converter = quantizer.Quantizer(in_float, recipe.static_wi8_ai8())

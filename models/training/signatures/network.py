@@ -39,7 +39,7 @@ def _sets(bank: Bank) -> list[list[Signer]]:
 def _batch(rng: np.random.Generator, sets: list[list[Signer]]) -> NDArray:
     """Each signer's genuine signatures, then the forged ones.
 
-    All of a signer's images are turned, mirrored and slanted alike, which makes a new signer out of each of the few there are.
+    All of a signer's images are turned, mirrored and slanted alike, which makes many signers of each of the few.
     """
     forgeries = np.sqrt([1 + sum(bool(forged) for _, forged in signers) for signers in sets])
     signers = sets[rng.choice(len(sets), p=forgeries / forgeries.sum())]

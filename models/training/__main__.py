@@ -1,0 +1,69 @@
+"""Rebuild every weight from a corpus folder: python -m models.training CORPUS OUT"""
+
+import argparse
+import logging
+import os
+import sys
+from pathlib import Path
+
+import torch
+
+from models.cleaning.survey import SCRIPTS
+from models.runtime import forget_weights, use_threads
+from models.training import fusion, population, reading, style
+from models.training.cleaning import finder, survey
+from models.training.corpus import documents
+from models.training.signatures import evidence
+from models.training.strokes import stroke_bank
+from models.training.views import views_of
+from scanner.errors import SamehandError, UnusableInput, UsageError
+
+
+def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
+    """Each step runs the weights of the steps before it. A script that the corpus lacks gets no calibration."""
+    listed = documents(corpus)
+    scripts = [script for script in SCRIPTS if any(e.script == script and e.held_out and not e.label for e in listed)]
+    if not scripts:
+        raise UnusableInput(
+            "{corpus} has no train writers with two pages of text each. Check its lists.", corpus=corpus
+        )
+    if any(out.glob("*.tflite")) and not work.exists():
+        raise UsageError("{out} already holds weights. Name an empty folder.", out=out)
+    for folder in (out, work):
+        folder.mkdir(parents=True, exist_ok=True)
+    os.environ["SAMEHAND_WEIGHTS"] = str(out)
+    forget_weights()
+
+    bank = stroke_bank(listed)
+    for recipe in (finder, survey, style):
+        recipe.train(bank, out, work, effort)
+    population.train(bank, out)
+    if any(each.label == "forged" for each in listed):
+        evidence.train(listed, bank, out, work, effort)
+    del bank
+    reading.train(corpus, out, effort)
+    for script in scripts:
+        fusion.train(views_of(listed, script), script, out, effort)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m models.training", description="Rebuild every weight.")
+    parser.add_argument("corpus", type=Path, help="a folder of sets, each with an index.csv")
+    parser.add_argument("out", type=Path, help="the folder for the weights; checkpoints go beside it, in OUT.work")
+    parser.add_argument("--effort", type=float, default=1.0, help="the share of the full number of training steps")
+    options = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("models").setLevel(logging.INFO)
+    # Sums come out differently on more threads, and the recipes are to be repeatable.
+    torch.set_num_threads(1)
+    use_threads(1)
+    out = options.out.resolve()
+    try:
+        rebuild(options.corpus, out, out.with_name(f"{out.name}.work"), options.effort)
+    except SamehandError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)
+
+
+if __name__ == "__main__":
+    main()
