@@ -20,7 +20,7 @@ LOCALES = Path(__file__).parent / "locales"
 
 
 @cache
-def _translations(language: str) -> NullTranslations:
+def translations(language: str) -> NullTranslations:
     if language == "en":
         return NullTranslations()
     # Compiled here, so that no binary catalogue can fall behind its source.
@@ -34,7 +34,7 @@ def language() -> str:
 
 
 def _(template: str, /, **values: object) -> str:
-    text = _translations(language()).gettext(template) if template else ""
+    text = translations(language()).gettext(template) if template else ""
     if language() == "ar":
         # Isolated, so that a Latin name or a signed number keeps its own direction.
         values = {name: f"\u2068{each}\u2069" if isinstance(each, str) else each for name, each in values.items()}

@@ -206,8 +206,12 @@ def supersede(db: Transaction, actor: str, case_id: int, successor: int) -> None
 
 
 def link_person(db: Transaction, case_id: int, person_id: int) -> None:
-    db.run("UPDATE cases SET person_id = ? WHERE id = ?", person_id, case_id)
-    _index(db, case_id)
+    """With the earlier tries of the same visit, which hold the same writing and must be erased with it."""
+    if db.run("UPDATE cases SET person_id = ? WHERE id = ? AND person_id IS NULL", person_id, case_id):
+        _index(db, case_id)
+    for entry in audit.of_case(db, case_id):
+        if entry.action == "case.repeated" and entry.other_case:
+            link_person(db, entry.other_case, person_id)
 
 
 def mark_seen(db: Transaction, actor: str, case_id: int) -> Case:

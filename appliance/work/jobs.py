@@ -18,8 +18,8 @@ from models.reading import spotting
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
 
-PICTURE_PIXELS = 1800
-"""The longer side of a page on the screen: enough to zoom in on a stroke."""
+SCREEN_PIXELS, ZOOM_PIXELS = 1200, 3600
+"""The longer side of a page that is shown whole, and of one that an examiner zooms in on."""
 PRINT_DPI = 200
 
 Source = tuple[Sequence[Original], Edits]
@@ -73,19 +73,21 @@ def png(picture: Raster) -> bytes:
     return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
 
 
-def picture(originals: Sequence[Original], number: int, around: Sequence[Box] = ()) -> bytes:
+def picture(
+    originals: Sequence[Original], number: int, around: Sequence[Box] = (), longest: int = SCREEN_PIXELS
+) -> bytes:
     """A JPEG of a page, or of the part of it that holds the boxes."""
-    return _jpeg(_page(originals, number).grey, around)
+    return _jpeg(_page(originals, number).grey, around, longest)
 
 
-def _jpeg(pixels: Raster, around: Sequence[Box]) -> bytes:
+def _jpeg(pixels: Raster, around: Sequence[Box], longest: int) -> bytes:
     if around:
         left, top = (min(box[axis] for box in around) for axis in (0, 1))
         right, bottom = (max(box[axis] + box[axis + 2] for box in around) for axis in (0, 1))
         margin = max(right - left, bottom - top) // 40 + 4
         part = pixels[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
         pixels = part if part.size else pixels
-    if (shrink := max(pixels.shape[:2]) / PICTURE_PIXELS) > 1:
+    if (shrink := max(pixels.shape[:2]) / longest) > 1:
         size = [max(round(side / shrink), 1) for side in pixels.shape[1::-1]]
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
@@ -105,7 +107,7 @@ def reading_picture(source: Source, number: int, around: Sequence[Box]) -> bytes
     """As `picture`, with the lines, words and letters drawn in."""
     from models.reading.overlay import overlay
 
-    return _jpeg(overlay(*_read(source, number))[..., ::-1], around)
+    return _jpeg(overlay(*_read(source, number))[..., ::-1], around, ZOOM_PIXELS)
 
 
 def printed(pdf: bytes) -> list[bytes]:

@@ -1,6 +1,6 @@
 """The examiner's desk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from flask import Blueprint, g, render_template, request
@@ -14,6 +14,7 @@ from appliance.work import casework, enrolment, export, jobs, papers, spotting
 from models.edits import PageEdits
 from models.reading.spotting import query_of_text
 from scanner.errors import UsageError
+from scanner.page import Box
 from webui.language import _
 from webui.pages import forms
 from webui.protection import office, station
@@ -74,22 +75,26 @@ def chart(case_id: int) -> str:
     )
 
 
+def _around(case: cases.Case, position: int, page: int) -> Sequence[Box]:
+    """The part of a page to show: what was asked for, or else what the answer rests on."""
+    leaf, crop = case.samples[position].leaves[page], case.answer.edits[position].get(page, PageEdits()).crop
+    return () if "whole" in request.args else forms.boxes(leaf) or ([crop] if crop else leaf.found)
+
+
 @pages.get("/<int:case_id>/picture/<int:position>/<int:page>")
 @needs("examiner")
 def picture(case_id: int, position: int, page: int) -> ResponseReturnValue:
-    sample = _sample(case_id, position, page)[1]
-    around = () if "whole" in request.args else sample.leaves[page].found
-    if "boxes" in request.args:
-        around = forms.boxes(sample.leaves[page])
-    return forms.jpeg(office().workers.call(jobs.picture, office().originals(sample.id), page, around))
+    found, sample = _sample(case_id, position, page)
+    arguments = office().originals(sample.id), page, _around(found, position, page), jobs.ZOOM_PIXELS
+    return forms.jpeg(office().workers.call(jobs.picture, *arguments))
 
 
 @pages.get("/<int:case_id>/reading/<int:position>/<int:page>")
 @needs("examiner", queued=True)
 def reading(case_id: int, position: int, page: int) -> ResponseReturnValue:
-    found, sample = _sample(case_id, position, page)
+    found = _sample(case_id, position, page)[0]
     source = casework.source(office(), found, position)
-    return forms.jpeg(office().workers.call(jobs.reading_picture, source, page, sample.leaves[page].found))
+    return forms.jpeg(office().workers.call(jobs.reading_picture, source, page, _around(found, position, page)))
 
 
 @pages.post("/<int:case_id>/act")

@@ -104,7 +104,7 @@ def scan() -> ResponseReturnValue:
 @needs("clerk")
 def act() -> ResponseReturnValue:
     counter, clerk = station().counter, g.user.name
-    with _visit() as visit:
+    with _visit():
         actions = {
             "text": lambda: counter.set_kind(clerk, "text"),
             "signature": lambda: counter.set_kind(clerk, "signature"),
@@ -113,9 +113,7 @@ def act() -> ResponseReturnValue:
             "go_on": lambda: counter.go_on(clerk),
             "refer": lambda: counter.close(clerk, "referred"),
             "finish": lambda: counter.close(clerk, "finished"),
-            "press_scan": lambda: counter.press_scan(
-                station().scanner if station().scanner_name else _specimen(visit), clerk
-            ),
+            "press_scan": lambda: counter.press_scan(station().scanner, clerk),
         }
         actions[forms.choice("action", *actions)]()
     return NOTHING

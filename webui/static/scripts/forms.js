@@ -45,7 +45,8 @@ export async function send(form, button = null) {
   await whileBusy(button, async () => {
     // A field named "action" hides the form's own property.
     const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
-    const response = await ask(address, { method: "POST", body: new FormData(form, button) });
+    const body = new FormData(form, button?.form === form ? button : null);
+    const response = await ask(address, { method: "POST", body });
     const onward = response.headers.get("X-Location");
     leaving = onward !== null;
     if (onward) location.assign(onward);

@@ -31,7 +31,10 @@ function redraw(fresh) {
   const kept = [...fresh.querySelectorAll("img")].map((picture) => [picture, shown.get(picture.getAttribute("src"))]);
   // A picture that stays is not fetched again.
   for (const [picture, earlier] of kept) if (earlier) picture.removeAttribute("src");
-  if (old.dataset.visit !== fresh.dataset.visit) warn("");
+  if (old.dataset.visit !== fresh.dataset.visit) {
+    warn("");
+    document.querySelector(".flash")?.remove();
+  }
   old.replaceWith(fresh);
   for (const [picture, earlier] of kept) if (earlier) picture.replaceWith(earlier);
   if (focused) document.getElementById(focused)?.focus();
