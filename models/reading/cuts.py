@@ -25,7 +25,7 @@ SHAPE_WEIGHT = 12.0
 _ZONES = np.digitize(np.arange(HEIGHT), [HEIGHT / 2 - 3, HEIGHT / 2 + 3])
 
 Prototypes = dict[str, NDArray]
-"""For each class: `shapes`, a few mean outlines; `reach` and `reach_sd`, its usual extent before and after its label."""
+"""For each class: `shapes`, a few mean outlines; `reach` and `reach_sd`, its usual extent to each side of its label."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,13 +16,13 @@ from models.features.letters.skeleton import SKELETON, draw_segments
 from models.features.letters.strokes import Strokes
 from models.reading.forms import CLASSES
 
-NETWORK = "Bayesian network"
+OCCURRENCES, NETWORK = "Occurrences", "Bayesian network"
 ASPECT, STROKES, CORRELATION, HABIT = "Aspect ratio", "Stroke ratio", "Correlation of 74 features", "Mean shape"
 FEATURE_NAMES = (
     *dict.fromkeys(feature.name for lexeme in LEXEMES for feature in lexeme.features),
-    *(NETWORK, ASPECT, STROKES, CORRELATION, HABIT),
+    *(OCCURRENCES, NETWORK, ASPECT, STROKES, CORRELATION, HABIT),
 )
-"""Every `Row.feature`. The rows of whole models, which have no one value for a side, give its occurrences."""
+"""Every `Row.feature`. The rows of whole models have no one value for a side, and give NaN."""
 MOST_EXHIBITS = 12
 """Of one letter on one side."""
 ZOOM = 3
@@ -53,6 +53,10 @@ def _exhibits(side: Side, kind: int, length: int, of_lexemes: bool) -> tuple[Exh
     return tuple(exhibits)
 
 
+def _occurrences(ours: NDArray, theirs: NDArray) -> Row:
+    return Row(OCCURRENCES, len(ours), len(theirs), np.nan, None)
+
+
 def _lexeme_rows(questioned: Letters, known: Letters) -> dict[int, tuple[Row, ...]]:
     first, second = summary_of(questioned, "latin").lexemes, summary_of(known, "latin").lexemes
     if first is None or second is None:
@@ -63,7 +67,7 @@ def _lexeme_rows(questioned: Letters, known: Letters) -> dict[int, tuple[Row, ..
         columns = np.column_stack([ours.mean(0), theirs.mean(0), *naive_bayes(ours, theirs, lexeme)]).tolist()
         rows = [Row(f.name, *column, evidence=f.evidence) for f, column in zip(lexeme.features, columns, strict=True)]  # type: ignore[misc]
         apart = float(np.linalg.norm(first.means[number] - second.means[number]))
-        tables[number] = (*rows, Row(NETWORK, len(ours), len(theirs), apart, ratio))
+        tables[number] = (_occurrences(ours, theirs), *rows, Row(NETWORK, np.nan, np.nan, apart, ratio))
     return tables
 
 
@@ -74,11 +78,11 @@ def _ratios(shapes: NDArray) -> list[float]:
 
 
 def _character_rows(questioned: Letters, known: Letters, script: Script) -> dict[int, tuple[Row, ...]]:
-    """The classes that weigh most come first."""
+    """The classes that weigh most come first. A mean shape's score is a ratio only once fused, so it is not shown."""
     first, second = summary_of(questioned, script), summary_of(known, script)
     kinds = shared(first.habits, second.habits)
     distances, ratios = (column.tolist() for column in correlations(first, second, kinds, script))
-    habits = habit_model(f"characters-{script}").ln_lr(first.habits, second.habits, kinds) / np.log(10)
+    habits = habit_model(f"characters-{script}").ln_lr(first.habits, second.habits, kinds)
     tables = {}
     for place in np.argsort(-np.abs(habits), kind="stable"):
         kind = int(kinds[place])
@@ -86,9 +90,10 @@ def _character_rows(questioned: Letters, known: Letters, script: Script) -> dict
         wholes = zip((ASPECT, STROKES), _ratios(ours), _ratios(theirs), strict=True)
         apart = float(np.linalg.norm(first.habits.means[kind] - second.habits.means[kind]))
         tables[kind] = (
+            _occurrences(ours, theirs),
             *(Row(name, one, other, abs(one - other), None) for name, one, other in wholes),
-            Row(CORRELATION, len(ours), len(theirs), distances[place], ratios[place]),
-            Row(HABIT, len(ours), len(theirs), apart, float(habits[place])),
+            Row(CORRELATION, np.nan, np.nan, distances[place], ratios[place]),
+            Row(HABIT, np.nan, np.nan, apart, None),
         )
     return tables
 

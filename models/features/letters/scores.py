@@ -98,7 +98,7 @@ def naive_bayes(questioned: NDArray, known: NDArray, lexeme: Lexeme) -> tuple[ND
 
 
 def network_inputs(questioned: LexemeSummary, known: LexemeSummary, model: HabitModel) -> dict[int, NDArray]:
-    """For each lexeme that both have: the distance in each feature, how noisy those are, and the likeness of outline."""
+    """For each lexeme that both have: each feature's distance, how noisy those are, and the likeness of outline."""
     kinds = np.flatnonzero([len(q) * len(k) for q, k in zip(questioned.values, known.values, strict=True)])
     outline = np.arcsinh(model.ln_lr(questioned.habits, known.habits, kinds) / 4)
     noise = 1 / np.sqrt(np.maximum(pairs_worth(questioned.habits, known.habits)[kinds], 0.25))

@@ -94,7 +94,7 @@ class Strokes:
     def stroke_width(self) -> NDArray:
         """Twice the ink pixels over the edge pixels of the chain code."""
         edges = np.concatenate([np.empty((0, 1, 2), np.intp), *self._outlines[0]])[:, 0, 0]
-        ink = np.add.reduceat(self._mask.sum(0), self._starts)
+        ink = np.add.reduceat(self._cover.sum(0), self._starts) / 255
         return 2 * ink / np.maximum(np.bincount(self._cutout_at[edges], minlength=self._count), 1)
 
     @cached_property

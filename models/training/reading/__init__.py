@@ -1,17 +1,20 @@
 """Recipes for the recognisers, the gap networks, and the lexeme and character models."""
 
 import logging
+from math import ceil
 from pathlib import Path
 
 import models
 from models.reading.alphabet import ALPHABETS
 from models.training.reading.letters import TooFewLetters, train_characters, train_lexemes
-from models.training.reading.lines import has_transcripts
+from models.training.reading.lines import transcribed_lines
 from models.training.reading.recognisers import train_arabic, train_latin
 from models.training.reading.segmenters import train_segmenters
 from models.training.reading.writers import sheets_of
 
 SHIPPED = Path(models.__file__).parent / "weights"
+LEAST_LINES = 500
+"""At full effort. A recogniser that learnt from fewer would read far worse than the shipped one."""
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +28,9 @@ def _keep_shipped(out: Path, why: str, *patterns: str) -> None:
 def train_readers(corpus: Path, out: Path, effort: float) -> None:
     latin = None
     for script in ALPHABETS:
-        if not has_transcripts(corpus, script):
+        if (lines := transcribed_lines(corpus, script)) < (least := ceil(LEAST_LINES * effort)):
             names = (f"{name}-{script}.*" for name in ("recogniser", "gaps", "prototypes"))
-            _keep_shipped(out, f"the corpus has no transcribed {script} lines", *names)
+            _keep_shipped(out, f"it needs {least} transcribed lines, and there are {lines}", *names)
             continue
         if script == "latin":
             latin = train_latin(corpus, out, effort)

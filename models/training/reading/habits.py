@@ -33,7 +33,7 @@ def _axes(between: NDArray, within: NDArray, count: int, ridge: float) -> tuple[
 
 
 def _hand_axes(offsets: NDArray, kinds: NDArray, writer: NDArray, sheet: NDArray) -> NDArray:
-    """Classes are dealt at random into three hands for each sheet, so that what one class alone shows counts as noise."""
+    """Each sheet's classes are dealt at random into three hands, so that what one class alone shows counts as noise."""
     dealt = np.random.default_rng(0).integers(3, size=(sheet.max() + 1, kinds.max() + 1))[sheet, kinds]
     hands, sizes, group = _means(offsets, 3 * sheet + dealt)
     owner = np.empty(len(hands), np.intp)

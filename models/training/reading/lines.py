@@ -112,9 +112,9 @@ def labelled_images(document: Document, random: np.random.Generator) -> Iterator
         yield from zip((line.cover for line in found), texts, strict=True)
 
 
-def has_transcripts(corpus: Path, script: Script) -> bool:
-    return any(
-        boxes(document, "lines") or any(" " in text for text in _transcript(document))
+def transcribed_lines(corpus: Path, script: Script) -> int:
+    return sum(
+        len(boxes(document, "lines")) or sum(" " in text for text in _transcript(document))
         for document in seen_documents(corpus, script)
     )
 

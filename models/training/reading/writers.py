@@ -43,10 +43,14 @@ def letters_of(document: Document) -> Letters:
 def sheets_of(corpus: Path, script: Script, effort: float) -> list[Sheet]:
     """Without the writers kept for calibration, and without single words that are from no known sheet."""
     found: dict[str, dict[str, dict[str, list[Document]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    set_of: dict[tuple[str, str], str] = {}
     for document in documents(corpus):
         whole_sheet = "document" in document.row or " " in (document.row.get("text") or " ")
         if document.script == script and not (document.label or document.held_out) and whole_sheet:
-            found[document.set][document.writer][document.name].append(document)
+            # A sheet that is in two sets would pair with itself.
+            own = set_of.setdefault((document.writer, document.name), document.set)
+            if own == document.set:
+                found[own][document.writer][document.name].append(document)
     chosen = [
         images
         for writers in found.values()
