@@ -89,7 +89,8 @@ def likelihoods(chances: NDArray, starts: NDArray, ends: NDArray, words: NDArray
     """The log probability of each `padded` word in its own span of frames. `chances` are not logs."""
     order = np.argsort(starts - ends, kind="stable")
     starts, lengths, words = starts[order], (ends - starts)[order], words[order]
-    states, skips = (np.ascontiguousarray(each.T) for each in _states(words))
+    states, skips = _states(words)
+    states, skips = states.T.copy(), skips.T.copy()
     forward = np.zeros((len(states) + 2, len(words)))
     forward[2] = 1
     cells, flat = states + starts * chances.shape[1], chances.ravel()

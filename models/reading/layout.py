@@ -88,7 +88,7 @@ def inked(spans: list[Span], along: NDArray) -> tuple[list[Span], NDArray[np.int
     runs = np.searchsorted(along, [(span.left, span.right) for span in spans]).reshape(-1, 2)
     has_ink = runs[:, 1] > runs[:, 0]
     runs = runs[has_ink]
-    extents = along[runs - [0, 1]] + [-1e-4, 1e-4]
+    extents = along[runs - np.arange(2)] + [-1e-4, 1e-4]
     return [span for span, kept in zip(spans, has_ink, strict=True) if kept], runs, extents
 
 

@@ -194,6 +194,6 @@ def find_lines(cover: Raster) -> list[LineImage]:
         kept = np.zeros((height, width), np.uint8)
         kept[ys - y, xs - x] = 255
         # The soft edges of the strokes lie just outside the mask.
-        kept = cv2.dilate(kept, np.ones((3, 3), np.uint8))
+        cv2.dilate(kept, np.ones((3, 3), np.uint8), kept)
         found.append(LineImage((x, y, width, height), cover[y : y + height, x : x + width] & kept))
     return found

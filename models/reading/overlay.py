@@ -32,7 +32,9 @@ def overlay(page: Page, reading: Reading) -> Raster:
         area = compared[y : y + height, x : x + width]
         np.maximum(area, cutout.cover, out=area)
     skeleton = skeleton_of(compared)
-    picture = cv2.cvtColor(cv2.convertScaleAbs(page.grey, alpha=0.55, beta=115), cv2.COLOR_GRAY2RGB)
+    picture = np.asarray(
+        cv2.cvtColor(cv2.convertScaleAbs(page.grey, alpha=0.55, beta=115), cv2.COLOR_GRAY2RGB), np.uint8
+    )
     thickness = max(round(float(np.sqrt(abs(np.linalg.det(ink.to_page[:2, :2]))))), 1)
     for segments, colour in (
         (_sides([line.box for line in layout.lines], 5), LINE),

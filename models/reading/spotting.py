@@ -147,7 +147,7 @@ def scores(query: Query, index: WordIndex) -> NDArray[np.float64]:
     ends = index.places[:, -1].cumsum()
     starts = ends - index.places[:, -1]
     chances = np.exp(-STEP * np.arange(256)).take(index.costs)
-    ln_p = likelihoods(chances, *np.tile([starts, ends], len(words)), words.repeat(len(ends), 0))
+    ln_p = likelihoods(chances, np.tile(starts, len(words)), np.tile(ends, len(words)), words.repeat(len(ends), 0))
     best = -STEP * np.add.reduceat(index.costs.min(1).astype(np.intp), starts)
     loss = (ln_p.reshape(len(words), -1) - best) / ((words != BLANK).sum(1, keepdims=True) + 1)
     return np.minimum(np.exp(weights) @ np.exp(loss), 1)

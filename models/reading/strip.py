@@ -113,12 +113,12 @@ def straighten(cover: Raster, course: Course) -> Raster:
     ys = np.interp(upright, np.arange(len(course.centre)), course.centre).astype(np.float32) + down
     coarseness = course.spread / (ROWS_PER_SPREAD * ZOOM)
     if coarseness > 1.3:
-        cover = cv2.GaussianBlur(cover, (0, 0), 0.4 * coarseness)
-    return cv2.remap(cover, xs, ys, cv2.INTER_LINEAR)
+        cover = np.asarray(cv2.GaussianBlur(cover, (0, 0), 0.4 * coarseness), np.uint8)
+    return np.asarray(cv2.remap(cover, xs, ys, cv2.INTER_LINEAR), np.uint8)
 
 
 def shrink(strip: Raster) -> Raster:
     """The recogniser's input, with a fine pen made as dark as a broad one."""
     small = cv2.resize(strip, (strip.shape[1] // ZOOM, HEIGHT), interpolation=cv2.INTER_AREA)
     darkness = cv2.norm(small, cv2.NORM_L2SQR) / max(cv2.norm(small, cv2.NORM_L1), 1)
-    return cv2.convertScaleAbs(small, alpha=180 / max(darkness, 40))
+    return np.asarray(cv2.convertScaleAbs(small, alpha=180 / max(darkness, 40)), np.uint8)

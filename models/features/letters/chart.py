@@ -46,7 +46,7 @@ def _exhibits(side: Side, kind: int, length: int, of_lexemes: bool) -> tuple[Exh
     exhibits = []
     for index, ((sample, reading, _), (box, cutout)) in enumerate(zip(found, cut, strict=True)):
         large = cv2.resize(np.pad(cutout.cover, MARGIN), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
-        picture = cv2.cvtColor(255 - large // 2, cv2.COLOR_GRAY2RGB)
+        picture = np.asarray(cv2.cvtColor(255 - large // 2, cv2.COLOR_GRAY2RGB), np.uint8)
         skeleton = strokes.skeleton(index)
         draw_segments(picture, (skeleton.points[skeleton.segments] + MARGIN + 0.5) * ZOOM - 0.5, SKELETON, 1)
         exhibits.append(Exhibit(picture, sample, reading.number, move_box(box, reading.ink.to_page)))

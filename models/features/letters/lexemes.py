@@ -76,8 +76,8 @@ def cut_out(cover: Raster, layout: Layout, first: int, count: int = 1) -> tuple[
     """Consecutive glyphs of a page, and the box that they were cut from."""
     x, y, width, height = box = hull_box(layout.glyphs["box"][first : first + count])
     area = np.s_[y : y + height, x : x + width]
-    letter = layout.owner[area].astype(np.intp) - first
-    letter = (letter * ((letter > 0) & (letter <= count))).astype(np.uint8)
+    place = layout.owner[area].astype(np.intp) - first
+    letter = (place * ((place > 0) & (place <= count))).astype(np.uint8)
     with_soft_edge = cv2.dilate(letter, np.ones((3, 3), np.uint8)) > 0
     return box, Cutout(cover[area] * (with_soft_edge & ((letter > 0) | (cover[area] <= 127))), letter)
 

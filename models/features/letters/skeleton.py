@@ -93,9 +93,8 @@ def skeleton_of(cover: Raster) -> Skeleton:
     twice = np.flatnonzero(np.diff(sides[order]) == 0)
     shared = np.column_stack([order[twice], order[twice + 1]])
     # A triangle stands at the mean of the middles of its shared sides; one that ends a stroke, nearer its tip.
-    weights = np.zeros(len(sides), np.float32)
-    weights[shared] = 1
-    weights = weights.reshape(-1, 3, 1)
+    weights = np.zeros((len(triangles), 3, 1), np.float32)
+    weights.flat[shared.ravel()] = 1
     weights[weights.sum((1, 2)) < 2] = 1
     points = ((corners[starts] + corners[ends]).reshape(-1, 3, 2) * weights).sum(1) / (2 * weights.sum(1))
     used, segments = np.unique(_without_spurs(shared // 3, len(triangles)), return_inverse=True)

@@ -106,7 +106,7 @@ class Strokes:
         """Whether each letter closes in paper that a flood from outside would not reach."""
         looped = np.zeros(self._count * self._letters, bool)
         outlines, tree = self._outlines
-        for hole in np.flatnonzero(tree[0, :, 3] >= 0) if outlines else ():
+        for hole in np.flatnonzero(tree[0, :, 3] >= 0).tolist() if outlines else ():
             rim = np.bincount(self._slots(outlines[hole][:, 0]))
             looped[rim.argmax()] |= rim.max() >= max(LOOP_SHARE * rim.sum(), 7)
         return looped.reshape(self._count, self._letters)
@@ -147,4 +147,6 @@ class Strokes:
     def skeleton(self, index: int) -> Skeleton:
         """That of one cutout, in its own pixels."""
         segments = self._skeleton.segments[self._cutout[self._skeleton.segments[:, 0]] == index]
-        return Skeleton(self._skeleton.points - np.float32([self._starts[index] + PADDING, PADDING]), segments)
+        return Skeleton(
+            self._skeleton.points - np.array([self._starts[index] + PADDING, PADDING], np.float32), segments
+        )

@@ -68,6 +68,6 @@ def fit_habits(kinds: NDArray, shapes: Raster, writer: NDArray, sheet: NDArray, 
         within = (inside + WITHIN_PRIOR * usual_within) / (freedom + WITHIN_PRIOR)
         between = (outside - noise * within + BETWEEN_PRIOR * usual_between) / (weight + BETWEEN_PRIOR)
         axes[kind], variances[kind] = _axes(between, within, AXES, RIDGE)
-    known = variances.any(1)[kinds]
+    known = variances[kinds].any(1)
     hand_axes = _hand_axes((rows - centres[kinds])[known], kinds[known], writer[known], sheet[known])
     return HabitModel(*(array.astype(np.float32) for array in (centres, axes, variances, hand_axes)))

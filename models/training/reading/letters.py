@@ -45,7 +45,7 @@ def _pairs(sheets: Sequence[Sheet], owner: NDArray, random: np.random.Generator)
     for group in (writer, source):
         order = np.argsort(group, kind="stable")
         first = random.integers(max(len(order), 1), size=PAIRS * bool(len(order)))
-        low, high = (np.searchsorted(group[order], group[first], side) for side in ("left", "right"))  # type: ignore[call-overload]
+        low, high = (np.searchsorted(group[order], group[first], side) for side in ("left", "right"))
         drawn.append(np.unique(np.column_stack([first, order[random.integers(low, high)]]), axis=0))
     same, different = drawn
     return same[np.diff(owner[same])[:, 0] != 0], different[np.diff(writer[different])[:, 0] != 0]
@@ -98,14 +98,14 @@ def _some(letters: Letters, random: np.random.Generator) -> Letters:
 def network_examples(sheets: Sequence[Sheet], ranges: NDArray) -> dict[int, list[tuple[NDArray, bool, str]]]:
     """For each lexeme: the inputs of pairs of sheets, whether one writer wrote both, and who wrote the first."""
     random = np.random.default_rng(SEED)
-    by_writer, by_set = defaultdict(list), defaultdict(list)
+    by_writer = defaultdict(list)
     for sheet in sheets:
         by_writer[sheet.writer].append(sheet)
     examples = defaultdict(list)
     for fold in range(FOLDS):
         own = list(by_writer)[fold::FOLDS]
         model = _lexeme_habits([sheet for sheet in sheets if sheet.writer not in own])
-        by_set.clear()
+        by_set = defaultdict(list)
         for sheet in (sheet for writer in own for sheet in by_writer[writer]):
             by_set[sheet.set].append(sheet)
         for first, second in (pair for writer in own for pair in combinations(by_writer[writer], 2)):

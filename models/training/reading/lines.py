@@ -73,7 +73,7 @@ def prompt(document: Document) -> str:
 
 
 def binary_cover(document: Document) -> Raster:
-    return cv2.threshold(document.page().grey, 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+    return np.asarray(cv2.threshold(document.page().grey, 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1], np.uint8)
 
 
 def _cut(parts: np.ndarray, areas: np.ndarray, box: Box) -> Raster:

@@ -73,9 +73,9 @@ class Batch:
 def _vary_pen(strip: Raster, random: np.random.Generator) -> Raster:
     choice = random.random()
     if choice < 0.2:
-        return cv2.dilate(strip, np.ones(random.integers(1, 4, 2), np.uint8))
+        return np.asarray(cv2.dilate(strip, np.ones(random.integers(1, 4, 2), np.uint8)), np.uint8)
     if choice < 0.5:
-        thinner = cv2.erode(strip, np.ones((2, 2), np.uint8))
+        thinner = np.asarray(cv2.erode(strip, np.ones((2, 2), np.uint8)), np.uint8)
         return thinner if cv2.norm(thinner, cv2.NORM_L1) > 0.45 * cv2.norm(strip, cv2.NORM_L1) else strip
     return strip
 
@@ -94,7 +94,7 @@ def _warp(strip: Raster, strength: float, random: np.random.Generator) -> Raster
     shifts[..., 0] += drift(0.2, 12) * down + drift(1.0 * ZOOM, 2)
     shifts[..., 1] += drift(0.14, 12) * down + drift(1.2 * ZOOM, 5)
     field = cv2.resize(shifts.astype(np.float32), (width, height))
-    return cv2.remap(strip, field, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)  # type: ignore[call-overload]
+    return np.asarray(cv2.remap(strip, field, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP), np.uint8)
 
 
 def _endless(examples: Sequence[Example], random: np.random.Generator) -> Iterator[Example]:
@@ -116,12 +116,12 @@ def batches(pools: Pools, script: Script, strength: float, random: np.random.Gen
             if at + frames > room:
                 misses += 1
                 continue
-            stretched = cv2.resize(example.strip, (frames * unit, HEIGHT * ZOOM))
+            stretched = np.asarray(cv2.resize(example.strip, (frames * unit, HEIGHT * ZOOM)), np.uint8)
             canvas[:, at * unit : (at + frames) * unit] = _vary_pen(stretched, random)
             starts.append(at)
             lengths.append(frames)
             labels.append(labels_of(example.text, script))
-            at += frames + random.integers(2, 10)
+            at += frames + int(random.integers(2, 10))
         canvas = _warp(canvas, strength, random)
         strip = np.zeros((HEIGHT, BATCH_COLUMNS), np.uint8)
         for start, frames in zip(starts, lengths, strict=True):

@@ -51,7 +51,7 @@ def aligned_lines(corpus: Path, script: Script, count: int) -> list[Aligned]:
             if " " not in text or STRUCK_OUT & set(text):
                 continue
             # Halving brings a 300 dpi line near the working size of Ink.
-            half = cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            half = np.asarray(cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
             if half.max() > 127:
                 (line,) = recognise([LineImage((0, 0, half.shape[1], half.shape[0]), half)], script)
                 if spelling := align(line.frames, labels_of(text, script)):
