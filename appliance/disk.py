@@ -17,11 +17,15 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def check_writable(path: Path) -> None:
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise UsageError("{path} cannot be written. Name a file in a folder that exists.", path=path)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A private, empty file that takes the place of `path` once the block has ended well."""
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise UsageError("{path} cannot be written. Name a file in a folder that exists.", path=path)
+    check_writable(path)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     os.close(descriptor)
     draft = Path(name)

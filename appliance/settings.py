@@ -85,6 +85,8 @@ def _build(cls: Any, table: dict[str, Any], prefix: str = "") -> Any:
             value = _build(wanted, value, f"{name}.")
         elif type(value) is not wanted and (wanted, type(value)) != (float, int):
             raise ValueError(f"{prefix}{name} must be of type {'table' if is_dataclass(wanted) else wanted.__name__}")
+        elif wanted is list and not all(isinstance(each, str) for each in value):
+            raise ValueError(f"{prefix}{name} must be a list of names in quotes")
         elif "range" in rules and not rules["range"][0] <= value <= rules["range"][1]:
             raise ValueError(f"{prefix}{name} must be from {rules['range'][0]} to {rules['range'][1]}")
         elif "choices" in rules and value not in rules["choices"]:
@@ -102,7 +104,10 @@ def parse_settings(text: str) -> Settings:
 
 def settings_text(data: Path) -> str:
     path = data / SETTINGS_FILE
-    return path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
+    try:
+        return path.read_text("utf-8-sig") if path.exists() else ""
+    except UnicodeDecodeError:
+        raise UsageError("{path} is not UTF-8 text. Save it as UTF-8.", path=path) from None
 
 
 def defaults_text() -> str:

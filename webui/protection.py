@@ -12,7 +12,6 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.routing import IntegerConverter
 
 from appliance.samples import Original
-from appliance.station.counter import MAX_FILES
 from appliance.station.station import Station, Unhealthy
 from appliance.store.database import Conflict, NotFound, StoreFault
 from appliance.store.keys import Locked
@@ -46,7 +45,7 @@ FAILURES: dict[type[SamehandError], tuple[int, str]] = {
     Locked: (503, "locked"),
     Unhealthy: (503, "self_test_failed"),
     StoreFault: (507, "store_fault"),
-    SamehandError: (500, "failed"),
+    SamehandError: (409, "failed"),
 }
 
 
@@ -119,7 +118,7 @@ def protect(app: Flask, the_station: Station, hosts: Collection[str]) -> None:
     app.extensions["station"] = the_station
     app.request_class = _RequestInMemory
     app.url_map.converters["int"] = _Id
-    app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, MAX_FORM_PARTS=MAX_FILES + 20)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
     allowed = {host.lower() for host in (*LOOPBACK_HOSTS, *hosts)}
 
     @app.before_request

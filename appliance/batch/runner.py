@@ -69,9 +69,8 @@ def _analyse(files: Files, kind: Kind) -> bytes:
 
 
 def _compare(pairs: list[Pair], analysed: dict[Files, bytes], sources: Sequence[str]) -> list[Result | SamehandError]:
-    from models.comparison import compare
-
     from appliance.validation.site import current
+    from models.comparison import compare
 
     site = current(data_folder())
     loaded = {sample: pickle.loads(content) for sample, content in analysed.items()}

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from appliance.answers import describe
 from appliance.batch.lists import Listing, Row, column_name
 from appliance.batch.runner import Pair, answers_of
-from appliance.disk import replacing
+from appliance.disk import check_writable, replacing
 from appliance.settings import data_folder
 from appliance.workers import Workers
 from models.evidence.opinion import Kind, opinion_of
@@ -40,7 +40,7 @@ def _weights() -> tuple[str, bytes]:
     return model_version(), hashlib.sha256(site.to_bytes() if site else b"").digest()
 
 
-class _Journal:
+class Journal:
     """The answers so far, each under a digest of all that it depends on. It holds no names."""
 
     def __init__(self, path: Path, method: tuple) -> None:
@@ -67,7 +67,7 @@ class _Journal:
 
 
 def _outcomes(
-    workers: Workers, listing: Listing, kind: Kind, sources: Sequence[str], journal: _Journal
+    workers: Workers, listing: Listing, kind: Kind, sources: Sequence[str], journal: Journal
 ) -> Iterator[float | SamehandError]:
     def task(row: Row) -> Pair | float | SamehandError:
         try:
@@ -88,29 +88,33 @@ def _outcomes(
             yield float(answer.log10_lr)
 
 
+def _write(listing: Listing, outcomes: Sequence[float | str], output: Path) -> None:
+    """Each outcome is a ratio, or the reason why there is none."""
+    names = [column_name(heading) for heading in listing.header]
+    kept = [index for index, name in enumerate(names) if name not in ADDED]
+    with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*(names[index] if names[index] in GIVEN else listing.header[index] for index in kept), *ADDED])
+        for row, each in zip(listing, outcomes, strict=True):
+            added = ["", "", as_text(each)] if isinstance(each, str) else [repr(each), opinion_of(each).text, ""]
+            writer.writerow([*(row.cells[index] for index in kept), *added])
+
+
 def answer_list(pairs: Path, output: Path, kind: Kind, sources: Sequence[str], jobs: int) -> Counter[str]:
     """Returns how many rows were answered, refused, and taken from an earlier run."""
     listing = Listing(pairs, GIVEN)
     if output.exists() and output.samefile(pairs):
         raise UsageError("The answers would overwrite the list. Give -o another name.")
-    names = [column_name(heading) for heading in listing.header]
-    kept = [index for index, name in enumerate(names) if name not in ADDED]
-    header = [names[index] if names[index] in GIVEN else listing.header[index] for index in kept]
+    check_writable(output)
     journal_path = output.with_name(f"{output.name}.resume")
-    tally: Counter[str] = Counter()
-    with Workers(jobs) as workers, replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        journal = _Journal(journal_path, (kind, sorted(sources), next(workers.map(_weights, [()] * jobs))))
-        tally["resumed"] = len(journal.earlier)
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*header, *ADDED])
-        outcomes = _outcomes(workers, listing, kind, sources, journal)
+    with Workers(jobs) as workers:
+        journal = Journal(journal_path, (kind, sorted(sources), next(workers.map(_weights, [()] * jobs))))
         with journal.file:
-            for row, outcome in zip(tqdm(listing, unit="pair", disable=None), outcomes, strict=True):
-                if isinstance(outcome, SamehandError):
-                    added = ["", "", as_text(describe(outcome))]
-                else:
-                    added = [repr(outcome), opinion_of(outcome).text, ""]
-                tally["answered" if added[0] else "refused"] += 1
-                writer.writerow([*(row.cells[index] for index in kept), *added])
+            arriving = tqdm(
+                _outcomes(workers, listing, kind, sources, journal), total=len(listing), unit="pair", disable=None
+            )
+            outcomes = [describe(each) if isinstance(each, SamehandError) else each for each in arriving]
+    _write(listing, outcomes, output)
     journal_path.unlink()
-    return tally
+    refused = sum(isinstance(each, str) for each in outcomes)
+    return Counter(answered=len(outcomes) - refused, refused=refused, resumed=len(journal.earlier))

@@ -46,9 +46,8 @@ def register(subparsers: Subparsers) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from webui.server import serve
-
     from appliance.settings import data_folder
+    from webui.server import serve
 
     serve(data_folder(), options.host, options.port)
 

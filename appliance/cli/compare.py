@@ -49,14 +49,13 @@ def _print(result: "Result", light: str) -> None:
 
 
 def _compare(options: argparse.Namespace) -> None:
-    from models.analysis import analyse, profile_of
-    from models.comparison import compare
-
     from appliance.answers import concerning, result_to_json
     from appliance.disk import write_whole
     from appliance.settings import data_folder, load_settings
     from appliance.validation.site import current
     from appliance.workers import cores
+    from models.analysis import analyse, profile_of
+    from models.comparison import compare
     from models.evidence.opinion import light_of
     from models.runtime import use_threads
     from scanner.errors import UsageError

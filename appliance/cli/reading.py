@@ -38,10 +38,9 @@ def _text_of(path: Path | None) -> str:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    from models.analysis import analyse
-
     from appliance.answers import concerning
     from appliance.workers import cores
+    from models.analysis import analyse
     from models.edits import PageEdits
     from models.reading.inspection import describe
     from models.runtime import use_threads
@@ -83,10 +82,9 @@ def _inspect(options: argparse.Namespace) -> None:
 
 
 def _spot(options: argparse.Namespace) -> None:
-    from models.analysis import analyse
-
     from appliance.answers import concerning, describe
     from appliance.workers import cores
+    from models.analysis import analyse
     from models.reading import spotting
     from models.refusals import Refusal
     from models.runtime import use_threads

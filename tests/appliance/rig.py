@@ -16,7 +16,7 @@ from scanner.page import Page
 from scanner.specimens import Specimen, draw
 from tests.scanner.pnm import no_scanner
 
-PATIENCE = 180
+PATIENCE = 50
 """Seconds. It is spent only when a test fails."""
 AWKWARD_NAMES = (
     "<script>alert(1)</script>",

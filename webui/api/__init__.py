@@ -34,9 +34,10 @@ def _refused(error: SamehandError) -> ResponseReturnValue:
 
 
 def _http_error(error: HTTPError) -> ResponseReturnValue:
-    code = HTTP_STATUS_CODES[error.status_code].lower().replace(" ", "_")
+    status = error.status_code
+    code = "too_large" if status == 413 else HTTP_STATUS_CODES[status].lower().replace(" ", "_")
     message = f"{error.message}: {error.detail}" if error.detail else error.message
-    return {"code": code, "message": message}, error.status_code, error.headers
+    return {"code": code, "message": message}, status, error.headers
 
 
 def _with_failures(spec: Any) -> Any:
@@ -46,6 +47,7 @@ def _with_failures(spec: Any) -> Any:
     }
     for operations in spec["paths"].values():
         for operation in operations.values():
+            operation.get("requestBody", {})["required"] = True
             operation["responses"] |= {
                 status: {"$ref": f"#/components/responses/{status}"} for status in COMMON_FAILURES
             }

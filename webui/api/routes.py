@@ -120,8 +120,6 @@ def list_people(fields: Fields) -> Fields:
 
 
 def _enrol(who: int | enrolment.Name, fields: Fields) -> enrolment.Enrolment:
-    if not fields["files"]:
-        raise UnusableInput("No file was chosen. Choose one.")
     return enrolment.enrol(office(), _user().name, who, _known(fields, "files"))
 
 

@@ -23,8 +23,8 @@ def _line(**options: Any) -> String:
     return String(validate=[Length(max=MAX_NAME), Regexp(r"^[^\x00-\x1f\x7f-\x9f]*$")], **options)
 
 
-def _files(about: str, **options: Any) -> List:
-    return List(File(), validate=Length(max=MAX_FILES), metadata=_about(about), **options)
+def _files(about: str, required: bool = False) -> List:
+    return List(File(), validate=Length(int(required), MAX_FILES), metadata=_about(about), required=required)
 
 
 def _flag(about: str) -> Boolean:
@@ -34,6 +34,14 @@ def _flag(about: str) -> Boolean:
 def _given(cls: Any, *arguments: Any, **options: Any) -> Any:
     """A field that every response has."""
     return cls(*arguments, required=True, **options)
+
+
+class Whole(Integer):
+    """An integer as JSON Schema has it: 3.0 is one, and "3" is not."""
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
+        whole = int(value) if isinstance(value, float) and value.is_integer() else value
+        return super()._deserialize(whole, *arguments, **options)
 
 
 class Failure(Schema):
@@ -85,7 +93,7 @@ class NewNote(Schema):
 
 
 class NewConclusion(Schema):
-    step = Integer(required=True, strict=True, validate=Range(-4, 4))
+    step = Whole(required=True, strict=True, validate=Range(-4, 4))
     text = String(load_default="", validate=Length(max=MAX_TEXT))
 
 

@@ -10,6 +10,7 @@ from flask import Response, flash, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from appliance.samples import Leaf, Original, Provenance
+from appliance.station.counter import MAX_FILES
 from appliance.work.papers import csv_lines
 from models.evidence.opinion import Kind
 from scanner.errors import UsageError
@@ -42,6 +43,8 @@ def before() -> int | None:
 def uploads(name: str = "files") -> list[Original]:
     if not (files := [original_of(each) for each in request.files.getlist(name) if each.filename]):
         raise UsageError("No file was chosen. Choose one.")
+    if len(files) > MAX_FILES:
+        raise UsageError("There are too many files. Use at most {count}.", count=MAX_FILES)
     return files
 
 

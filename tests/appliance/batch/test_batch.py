@@ -1,0 +1,115 @@
+import csv
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from appliance.batch.lists import Listing
+from appliance.batch.runner import Pair, answers_of
+from appliance.batch.table import GIVEN, pair_of
+from appliance.cli import main
+from appliance.workers import Workers
+from scanner.errors import UnusableInput
+from tests.appliance.rig import BLANK, isolate, saved, sheet, signature
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    return isolate(tmp_path, monkeypatch)
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_each_row_is_compares_answer_and_a_refused_row_stops_nothing(tmp_path, capsys, data):
+    one, two, other, blank = (saved(tmp_path, each).name for each in (sheet(1, 0), sheet(1, 1), sheet(2, 2), BLANK))
+    given = [
+        {"note": 'a, "b"\nc', "questioned": one, "known": two},
+        {"note": "ليلى", "questioned": blank, "known": two},
+        {"note": "", "questioned": other, "known": f"{one};{two}"},
+        {"note": "007", "questioned": "=missing.png", "known": two},
+        {"note": "", "questioned": one, "known": ""},
+    ]
+    with (tmp_path / "pairs.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([given[0], *(row.values() for row in given)])
+    assert main(["batch", str(tmp_path / "pairs.csv"), "-o", str(tmp_path / "answers.csv"), "--jobs", "2"]) == 0
+    rows = rows_of(tmp_path / "answers.csv")
+    assert [{name: row[name] for name in given[0]} for row in rows] == given
+    assert [bool(row["error"]) for row in rows] == [not row["log10_lr"] for row in rows] == [0, 1, 0, 1, 1]
+    for row in rows[0], rows[2]:
+        capsys.readouterr()
+        main(["compare", "--json", *(str(tmp_path / name) for name in [row["questioned"], *row["known"].split(";")])])
+        answer = json.loads(capsys.readouterr().out)
+        assert (float(row["log10_lr"]), row["opinion"]) == (answer["log10_lr"], answer["opinion"]["text"])
+    assert not data.exists() and not list(tmp_path.glob("*.resume"))
+
+
+def test_each_file_is_analysed_once(tmp_path):
+    files = [saved(tmp_path, signature(1, number)) for number in range(3)]
+    pairs = [Pair((one,), (other,)) for one in files for other in files if one != other] * 8
+    with Workers() as workers:
+        answers = answers_of(workers, pairs, "signature")
+        first = next(answers)
+        for file in files:
+            file.unlink()
+        rest = [each.log10_lr for each in answers]
+    assert len(rest) == 47 and rest[-6] == first.log10_lr
+
+
+def test_a_killed_run_resumes_but_not_for_a_file_that_changed(tmp_path):
+    names = [saved(tmp_path, signature(1 + number % 2, number)).name for number in range(8)]
+    pairs, output, journal = tmp_path / "pairs.csv", tmp_path / "answers.csv", tmp_path / "answers.csv.resume"
+    pairs.write_text("questioned,known\n" + "".join(f"{name},{names[0]}\n" for name in names[1:]))
+    arguments = ["batch", str(pairs), "-o", str(output), "--signature", "--jobs", "1"]
+    # It stops itself after its third answer, so that the kill cannot come too late.
+    script = (
+        "import os, signal, sys; from appliance.batch import table; from appliance.cli import main\n"
+        "add, count = table.Journal.add, iter(range(2))\n"
+        "table.Journal.add = lambda *given: (add(*given), next(count, None) is None and os.kill(os.getpid(), signal.SIGKILL))\n"
+        "main(sys.argv[1:])"
+    )
+    assert subprocess.run([sys.executable, "-c", script, *arguments]).returncode == -signal.SIGKILL
+    assert not output.exists()
+    # Marked, so that an answer which was not worked out again can be told.
+    journal.write_text(
+        "".join(f"{line.split()[0]} 9.5 .\n" for line in journal.read_text().split("\n") if line) + "cut sh"
+    )
+    (tmp_path / names[2]).write_bytes(signature(3).content)
+    assert main(arguments) == 0
+    assert [row["log10_lr"] == "9.5" for row in rows_of(output)] == [True, False, True] + [False] * 4
+    assert [path.name for path in tmp_path.glob("*answers*")] == ["answers.csv"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"questioned,known\na.png,b.png;c.png\n",
+        b'\xef\xbb\xbfQuestioned;KNOWN\r\n;\r\na.png;"b.png;c.png"\r\n\r\n',
+        b"Cheques of May\n\n known \tquestioned\nb.png; c.png;\t a.png",
+        b"sep=,\rquestioned,known,,\r./a.png,b.png;c.png,,\r",
+    ],
+)
+def test_lists_as_spreadsheets_save_them(tmp_path, content):
+    (tmp_path / "pairs.csv").write_bytes(content)
+    expected = Pair((tmp_path / "a.png",), (tmp_path / "b.png", tmp_path / "c.png"))
+    assert list(map(pair_of, Listing(tmp_path / "pairs.csv", GIVEN))) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "no header"),
+        ("questioned,known\né.png,b.png".encode("cp1252"), "UTF-8"),
+        (b'questioned,known\n"a.png,b.png\nc.png,d.png\n', "quotes"),
+        (b"questioned;known\na.png;b.png;c.png\n", "more cells"),
+        (b"questioned,known,known\n", "two columns"),
+    ],
+)
+def test_a_list_that_could_be_misread_is_refused(tmp_path, content, words):
+    (tmp_path / "pairs.csv").write_bytes(content)
+    with pytest.raises(UnusableInput, match=words):
+        list(map(pair_of, Listing(tmp_path / "pairs.csv", GIVEN)))

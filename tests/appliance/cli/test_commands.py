@@ -1,0 +1,181 @@
+"""The public interface of the command line."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+import zipfile
+
+import cv2
+import pypdfium2
+import pytest
+
+from appliance.cli import main
+from appliance.samples import Original
+from appliance.settings import Settings
+from appliance.store import vault
+from appliance.work import casework
+from appliance.work.office import Office
+from models.evidence.opinion import opinion_of
+from tests.appliance.rig import AWKWARD_NAMES, BLANK, isolate, saved, sheet, signature
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return isolate(tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Samples among the arguments are saved first. Returns what was printed, or the error for a code other than 0."""
+
+    def run(*arguments, code=0, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        try:
+            ended = main(
+                [saved(tmp_path, each).name if isinstance(each, Original) else str(each) for each in arguments]
+            )
+        except SystemExit as exit:
+            ended = exit.code
+        printed = capsys.readouterr()
+        assert ended == code, printed.err
+        return printed.err if code else json.loads(printed.out) if "--json" in arguments else printed.out
+
+    return run
+
+
+def test_compare_gives_the_documented_json_and_stores_nothing(run, data):
+    answer = run("compare", sheet(1, 1), sheet(1, 0), "--json")
+    assert answer["interval"][0] <= answer["log10_lr"] <= answer["interval"][1]
+    assert answer["opinion"] == vars(opinion_of(answer["log10_lr"])) and answer["model"] and answer["synthetic"]
+    assert list(answer["sources"]) == ["macro", "lexemes", "characters", "style"]
+    assert sum(answer["sources"].values()) == pytest.approx(answer["log10_lr"])
+    other = run("compare", sheet(2, 1), sheet(1, 0), "--json", "--sources", "Style, macro")
+    assert list(other["sources"]) == ["macro", "style"] and other["log10_lr"] < 0 < answer["log10_lr"]
+    assert not data.exists() and not (data.parent / "key").exists()
+
+
+def test_compare_speaks_plainly_and_writes_a_report(run):
+    printed = run("compare", signature(1, 2), signature(1, 0), signature(1, 1), "--signature", "--report", "case.pdf")
+    assert "A practised forger" in printed and "synthetic" in printed
+    report = "".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument("case.pdf"))
+    assert printed.partition(" (")[0] in report and signature(1, 1).sha256 in report
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["compare", sheet()], 2, "KNOWN"),
+        (["compare", "a", "b", "--sources", "ink"], 2, "any of macro"),
+        (["compare", sheet(), BLANK, "--report", BLANK.name], 2, "overwrite"),
+        (["compare", "missing.png", sheet()], 3, "missing.png"),
+        (["compare", BLANK, sheet()], 3, "blank.png: The page is blank"),
+        (["compare", Original("notes.png", b"no picture"), sheet()], 3, "not an image"),
+        (["compare", sheet(), sheet()], 3, "same writing"),
+        (["compare", sheet(), sheet(script="arabic")], 3, "one script"),
+        (["spot", sheet(), "--text", "two words"], 3, "one word"),
+        (["identify", sheet()], 3, "Nobody is enrolled"),
+        (["audit", "verify"], 2, "no store"),
+        (["restore", BLANK], 3, "not a whole samehand backup"),
+        (["serve", "--host", "0.0.0.0"], 2, "TLS"),
+    ],
+)
+def test_errors_have_their_exit_code_and_name_the_cause(run, arguments, code, words):
+    message = run(*arguments, code=code)
+    assert words in message and (message.count("\n") == 1 or message.startswith("usage"))
+
+
+def test_inspect_and_spot_give_boxes_in_the_files_pixels(run, data):
+    (page,) = run("inspect", sheet(), "--json", "--overlay", "read.png")["pages"]
+    grey = cv2.imread(sheet().name, cv2.IMREAD_GRAYSCALE)
+    assert page["script"] == "latin" and len(page["lines"]) == 4 and cv2.imread("read.png").shape[:2] == grey.shape
+    assert all({"text", "box", "features"} == set(each) for each in page["lexemes"]) and page["lexemes"]
+    words = [word for line in page["lines"] for word in line["words"]]
+    assert all(
+        grey[y : y + height, x : x + width].min() < 150 for x, y, width, height in (each["box"] for each in words)
+    )
+    word = max(words, key=lambda each: len(each["text"]))
+    x, y, width, height = word["box"]
+    cv2.imwrite(
+        "word.png", cv2.copyMakeBorder(grey[y : y + height, x : x + width], *[20] * 4, cv2.BORDER_CONSTANT, value=252)
+    )
+    for query in (["--text", word["text"]], ["--image", "word.png"]):
+        hits = run("spot", BLANK, sheet(), *query, "--json")["hits"]
+        assert (hits[0]["file"], hits[0]["box"]) == (sheet().name, word["box"])
+        assert [hit["score"] for hit in hits] == sorted((hit["score"] for hit in hits), reverse=True)
+    assert not data.exists()
+
+
+def test_enroll_identify_back_up_erase_and_restore(run, tmp_path, monkeypatch):
+    assert "1 added" in run("enroll", "O'Neil", sheet(1, 0), "--obtained", "witnessed", "--consent")
+    assert "0 added" in run("enroll", "o'neil", sheet(1, 0))
+    run("enroll", "=1+1", sheet(2, 0))
+    run("enroll", "Nobody", signature(3), BLANK, "--signature", code=3)
+    found = run("identify", sheet(2, 1), "--json")
+    assert [each["name"] for each in found["candidates"]] == ["=1+1", "O'Neil"] and found["match"] in ("=1+1", None)
+    assert found["candidates"][0]["log10_lr"] == run("compare", sheet(2, 1), sheet(2, 0), "--json")["log10_lr"]
+
+    code = run("backup", "copy").split()[2]
+    run("person", "erase", "=1+1", code=2)
+    run("person", "erase", "=1+1", "--yes")
+    assert [each["name"] for each in run("identify", sheet(2, 1), "--json")["candidates"]] == ["O'Neil"]
+    head = run("audit", "verify").split()[-1]
+
+    monkeypatch.setenv("SAMEHAND_DATA", str(tmp_path / "new"))
+    monkeypatch.setenv("SAMEHAND_KEY", str(tmp_path / "new-key"))
+    run("restore", "copy", code=1)
+    run("restore", "copy", "--recovery-code", typed=code)
+    assert len(run("person", "list", "--json")["people"]) == 2
+    assert "missing" in run("audit", "verify", "--head", head, code=1)
+
+
+def test_import_enrols_a_folder_and_goes_on_past_a_bad_file(run, tmp_path):
+    for name, originals in {"ليلى": [signature(1, 0), signature(1, 1)], "Bob": [signature(2), BLANK]}.items():
+        (folder := tmp_path / "people" / name).mkdir(parents=True)
+        (folder / ".DS_Store").write_text("")
+        for original in originals:
+            saved(folder, original)
+    assert "blank" in run("import", "people", "--signature", "--jobs", "1", code=3)
+    assert {each["name"]: each["signatures"] for each in run("person", "list", "--json")["people"]} == {
+        "ليلى": 2,
+        "Bob": 1,
+    }
+
+
+def test_users_and_tokens(run):
+    assert "administrator" in run("user", "add", "Ann", "--role", "clerk", typed="long enough password", code=2)
+    assert "Recovery code" in run("user", "add", "Root", "--role", "administrator", typed="long enough password")
+    assert run("user", "token", "till", "--role", "clerk").startswith("samehand_")
+    assert run("user", "list").split() == ["Root", "administrator", "token:till", "clerk"]
+    run("user", "revoke", "till")
+    run("user", "remove", "Root", code=2)
+
+
+def test_cases_are_listed_as_text_and_their_exports_verify(run, data):
+    with vault.open_unattended(data) as store:
+        office = Office(store, Settings())
+        questioned, known = (office.sample([signature(1, number)], "signature") for number in (1, 0))
+        for name in AWKWARD_NAMES:
+            case = casework.open_case(office, "clerk", questioned, [known], reference=name)
+    rows = list(csv.DictReader(io.StringIO(run("case", "list"))))
+    assert [row["reference"] for row in reversed(rows)] == [name.replace("=1", "'=1") for name in AWKWARD_NAMES]
+
+    run("case", "export", case.id, "-o", "case.zip")
+    verified = run("verify", "case.zip", "--recompute", "--json")
+    assert verified["recomputed"] == verified["log10_lr"] == case.answer.result.log10_lr
+    assert "Another device" in run("verify", "case.zip", "--device", "0" * 32, code=3)
+    with zipfile.ZipFile("case.zip") as whole:
+        for changed in ("case.json", f"files/{signature(1, 1).sha256}"):
+            with zipfile.ZipFile("changed.zip", "w") as archive:
+                for name in whole.namelist():
+                    archive.writestr(name, whole.read(name) + b" " * (name == changed))
+            assert "altered" in run("verify", "changed.zip", code=3)
+
+
+def test_compare_loads_nothing_that_it_does_not_need(tmp_path):
+    files = [saved(tmp_path, sheet(1, number)) for number in (0, 1)]
+    script = "import sys; from appliance.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, "compare", *files], text=True).split()
+    assert not {"torch", "flask", "sqlcipher3", "reportlab", "scipy.stats", "pypdfium2", "gpiozero"} & set(loaded)

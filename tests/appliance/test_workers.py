@@ -1,0 +1,40 @@
+import os
+
+import pytest
+
+from appliance.workers import QUEUE_BYTES, Gate, QueueFull, Workers
+from scanner.errors import UnusableInput
+from tests.appliance.rig import wait_for
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with Workers() as workers:
+        yield workers
+
+
+def touch_each(paths):
+    return [path.touch() for path in paths]
+
+
+def test_a_page_is_worked_on_before_the_next_arrives(workers, tmp_path):
+    def arriving():
+        for name in "ab":
+            yield tmp_path / name
+            wait_for((tmp_path / name).exists)
+
+    assert len(workers.call(touch_each, feed=arriving())) == 2
+
+
+def test_a_job_that_kills_its_worker_is_refused_and_the_next_is_done(workers):
+    with pytest.raises(UnusableInput, match="stopped twice"):
+        workers.call(os._exit, 9)
+    assert list(workers.map(abs, [(-1,), (-2,)])) == [1, 2]
+
+
+def test_the_queue_is_bounded_in_bytes_too():
+    gate = Gate(4)
+    with gate.place(QUEUE_BYTES), pytest.raises(QueueFull), gate.place(1):
+        pass
+    with gate.place(1), gate.place(1):
+        pass

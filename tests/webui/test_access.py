@@ -1,0 +1,280 @@
+"""Who may do what. No model runs here, so each test has a station of its own."""
+
+import datetime
+import ipaddress
+import re
+import shutil
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+import requests
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from appliance.station.station import Station
+from appliance.store import users
+from scanner.errors import UsageError
+from tests.appliance.rig import isolate
+from tests.appliance.store.records import add_case
+from tests.webui.visitors import PASSWORD, add_users, serving
+from webui.app import create_app
+from webui.server import listening
+
+LEAST_ROLE = {
+    "anyone": """
+        GET,POST /setup  GET,POST /unlock  GET,POST /recover  GET,POST /login  POST /logout  POST /language
+        GET /static/9  GET /api/v1/openapi.json
+    """,
+    "clerk": """
+        GET /  GET,POST /account  POST /stay  GET /status  GET /status/checks
+        GET /kiosk/  GET /kiosk/news  POST /kiosk/upload  POST /kiosk/scan  POST /kiosk/act  POST /kiosk/clear
+        GET,POST /kiosk/people  GET /kiosk/picture/9/9  GET /kiosk/case/9/9  GET /kiosk/why  GET,POST /kiosk/mark/9/9
+        GET,POST /kiosk/enrol  GET /kiosk/sheet
+        GET /people/  GET,POST /people/new  GET,POST /people/9  GET /people/9/picture/9
+        GET /api/v1/status  POST /api/v1/compare  GET,POST /api/v1/people  GET /api/v1/people/9
+        POST /api/v1/people/9/samples  GET /api/v1/cases/9  POST /api/v1/cases/9/refer  GET /api/v1/cases/9/report
+    """,
+    "examiner": """
+        GET /desk/  GET /desk/cases.csv  GET /desk/9  GET /desk/9/chart  GET /desk/9/picture/9/9  GET /desk/9/reading/9/9
+        POST /desk/9/act  GET,POST /desk/9/edit/9/9  GET /desk/9/transcript/9/9  POST /desk/9/provenance/9
+        GET /desk/9.pdf  GET /desk/9/print  POST /desk/9/stick  GET,POST /desk/spot  GET,POST /desk/identify
+        POST /people/9/withdraw/9
+        POST /api/v1/identify  GET /api/v1/cases  POST /api/v1/cases/9/notes  POST /api/v1/cases/9/conclusions
+        GET /api/v1/cases/9/export
+    """,
+    "administrator": """
+        POST /desk/9/erase  POST /people/9/erase  GET /admin/  POST /admin/users  POST /admin/tokens
+        POST /admin/recovery-code  GET,POST /admin/audit  GET /admin/audit.csv  GET,POST /admin/settings
+        GET /admin/device  POST /admin/backup  POST /admin/clock  POST /admin/update  POST /admin/shutdown
+        DELETE /api/v1/people/9  DELETE /api/v1/cases/9
+    """,
+}
+ROUTES = {
+    (method, path): role
+    for role, listed in LEAST_ROLE.items()
+    for methods, path in re.findall(r"(\S+) (/\S*)", listed)
+    for method in methods.split(",")
+}
+FROM_AFAR = {"environ_base": {"REMOTE_ADDR": "192.0.2.7"}}
+NEW_ACCOUNT = {"name": "Root", "password": PASSWORD, "again": PASSWORD}
+
+
+class Client:
+    def __init__(self, app):
+        self.http = app.test_client()
+
+    def post(self, path, fields=(), **options):
+        with self.http.session_transaction() as session:
+            token = session.setdefault("csrf", "from the page")
+        return self.http.post(path, data={"csrf": token, **dict(fields)}, **options)
+
+    def sign_in(self, name, password=PASSWORD, **options):
+        return self.post("/login", {"name": name, "password": password}, **options)
+
+    def lands_on(self, path="/kiosk/"):
+        return self.http.get(path, follow_redirects=True).request.path
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    data = isolate(tmp_path, monkeypatch)
+    data.mkdir()
+    (data / "settings.toml").write_text("[scanner]\ndevice = 'none'")
+    return data
+
+
+@contextmanager
+def switched_on(data):
+    with closing(Station(data)) as station:
+        station.look_for_key()
+        yield station
+
+
+@pytest.fixture
+def station(data):
+    with switched_on(data) as station:
+        yield station
+
+
+@pytest.fixture
+def tokens(station):
+    return add_users(station.office.store)
+
+
+@pytest.fixture
+def app(station, tokens):
+    return create_app(station)
+
+
+@pytest.fixture
+def packaged(data, monkeypatch):
+    monkeypatch.delenv("SAMEHAND_KEY")
+    monkeypatch.setenv("SAMEHAND_APPLIANCE", "1")
+
+
+def secret_in(response):
+    return re.search(r"<code>(.+?)</code>", response.text)[1]
+
+
+def test_the_table_of_roles_has_every_route(app):
+    found = {
+        (method, prefix + re.sub("<.*?>", "9", re.sub(r"<any.*?>", "pdf", rule.rule)))
+        for prefix, each in {"": app, **app.wsgi_app.mounts}.items()
+        for rule in each.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+    assert found == set(ROUTES)
+
+
+@pytest.mark.parametrize("role", LEAST_ROLE)
+def test_every_route_against_every_role(app, tokens, role):
+    client, ranks = Client(app), list(LEAST_ROLE)
+    if role in tokens:
+        client.sign_in(role)
+    for (method, path), least in sorted(ROUTES.items(), key=lambda each: each[0][1] == "/logout"):
+        if path.startswith("/api"):
+            headers = {"Authorization": f"Bearer {tokens.get(role, 'unknown')}"}
+            response = client.http.open(path, method=method, headers=headers)
+        else:
+            response = client.post(path) if method == "POST" else client.http.get(path)
+        to_login = response.location == "/login" and least != "anyone"
+        refused = to_login or response.status_code in (401, 403)
+        assert refused == (ranks.index(role) < ranks.index(least)), (method, path, response.status)
+        assert response.status_code < 500, (method, path)
+        assert "default-src 'none'" in response.headers["Content-Security-Policy"]
+        response.close()
+
+
+def test_a_cookie_is_no_token_and_a_token_no_cookie(app, tokens):
+    client = Client(app)
+    assert (
+        client.http.get("/admin/", headers={"Authorization": f"Bearer {tokens['administrator']}"}).location == "/login"
+    )
+    client.sign_in("administrator")
+    assert client.http.get("/api/v1/status").status_code == 401
+
+
+def test_no_page_takes_a_post_without_its_own_token(app):
+    client = Client(app)
+    client.sign_in("administrator")
+    for method, path in ROUTES:
+        if method == "POST" and not path.startswith("/api"):
+            assert "expired" in client.http.post(path, data={"csrf": "another"}).text, path
+    assert "expired" in client.post("/admin/recovery-code", headers={"Sec-Fetch-Site": "cross-site"}).text
+
+
+@pytest.mark.parametrize("path", ["/login", "/api/v1/openapi.json"])
+def test_only_its_own_host_names_are_served(app, path):
+    assert app.test_client().get(path, headers={"Host": "elsewhere.example"}).status_code == 400
+    assert app.test_client().get(path, headers={"Host": "127.0.0.1:8080"}).status_code == 200
+
+
+def test_wrong_passwords_are_throttled_without_locking_out_the_device(app):
+    client = Client(app)
+    assert [client.sign_in("clerk", "wrong", **FROM_AFAR).status_code for _ in range(5)] == [400] * 5
+    assert client.sign_in("clerk", **FROM_AFAR).status_code == 429
+    assert client.sign_in("clerk").status_code == 303
+
+
+def test_a_session_ends_when_idle_even_while_the_kiosk_asks_for_news(app, monkeypatch):
+    client, clock = Client(app), [time.monotonic()]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    client.sign_in("clerk")
+    for status in (200, 401):
+        clock[0] += 10 * 60
+        assert client.http.get("/kiosk/news", headers={"X-Fragment": "1"}).status_code == status
+
+
+def test_a_session_ends_with_sign_out_a_new_password_or_its_user(app, station):
+    clerk, examiner, copied = Client(app), Client(app), Client(app)
+    clerk.sign_in("clerk"), examiner.sign_in("examiner"), copied.sign_in("administrator")
+    cookie = copied.http.get_cookie("samehand")
+    assert cookie.http_only and cookie.same_site == "Strict" and clerk.lands_on() == "/kiosk/"
+    copied.post("/logout")
+    copied.http.set_cookie("samehand", cookie.value)
+    with station.office.store.writing() as db:
+        users.change(db, "root", "clerk", password_hash=users.hashed("another password"))
+        users.remove(db, "root", "examiner")
+    assert {each.lands_on() for each in (clerk, examiner, copied)} == {"/login"}
+
+
+def test_a_clerks_token_reaches_only_its_own_cases(app, station, tokens):
+    case_id = add_case(station.office.store, 1)
+    for role, status in (("clerk", 403), ("examiner", 200)):
+        headers = {"Authorization": f"Bearer {tokens[role]}"}
+        assert app.test_client().get(f"/api/v1/cases/{case_id}", headers=headers).status_code == status
+
+
+def test_a_stale_screen_cannot_act_on_the_next_customer(app, station):
+    client, stale = Client(app), station.counter.visit.id
+    client.sign_in("clerk")
+    station.counter.clear()
+    assert client.post("/kiosk/act", {"visit": stale, "action": "signature"}).status_code == 409
+    assert station.counter.visit.kind == "text"
+
+
+def test_set_up_happens_once_and_only_at_the_device(station):
+    client = Client(create_app(station))
+    assert client.lands_on() == "/setup"
+    assert client.post("/setup", NEW_ACCOUNT, **FROM_AFAR).status_code == 403
+    assert client.post("/setup", NEW_ACCOUNT, headers={"X-Forwarded-For": "192.0.2.7"}).status_code == 403
+    assert "too short" in client.post("/setup", NEW_ACCOUNT | {"password": "short", "again": "short"}).text
+    code = secret_in(client.post("/setup", NEW_ACCOUNT))
+    assert client.lands_on("/admin/") == "/admin/"
+    assert client.post("/setup", NEW_ACCOUNT | {"name": "Second"}).location == "/login"
+
+    forgotten = {"name": "Root", "password": "a new password", "again": "a new password", "code": code}
+    assert client.post("/recover", forgotten, **FROM_AFAR).status_code == 403
+    assert "not the recovery code" in client.post("/recover", forgotten | {"code": "AAAA"}).text
+    client.post("/recover", forgotten)
+    assert client.sign_in("Root", "a new password").status_code == 303
+
+
+def test_a_key_on_a_stick_starts_unattended_and_the_code_replaces_it(data, packaged, tmp_path):
+    with switched_on(data) as station:
+        code = secret_in(Client(create_app(station)).post("/setup", NEW_ACCOUNT | {"guard": "stick"}))
+    with switched_on(data) as station:
+        assert Client(create_app(station)).lands_on() == "/login"
+    shutil.rmtree(tmp_path / "media/stick")
+    (tmp_path / "media/new").mkdir()
+    with switched_on(data) as station:
+        client = Client(create_app(station))
+        assert client.lands_on() == "/unlock"
+        assert client.http.get("/api/v1/status", headers={"Authorization": "Bearer any"}).json["code"] == "locked"
+        client.post("/recover", NEW_ACCOUNT | {"code": code, "guard": "stick"})
+        assert client.lands_on() == "/kiosk/" and (tmp_path / "media/new/samehand.key").exists()
+
+
+def test_a_passphrase_is_needed_at_each_start(data, packaged):
+    phrase = {"guard": "passphrase", "passphrase": "a long passphrase", "passphrase_again": "a long passphrase"}
+    with switched_on(data) as station:
+        Client(create_app(station)).post("/setup", NEW_ACCOUNT | phrase)
+    with switched_on(data) as station:
+        client = Client(create_app(station))
+        assert "does not open" in client.post("/unlock", {"passphrase": "another passphrase"}).text
+        assert client.post("/unlock", phrase).location == "/login"
+
+
+def test_serving_beyond_loopback_needs_tls(station):
+    with pytest.raises(UsageError, match="TLS"):
+        listening(station, "0.0.0.0", 0)
+
+
+def test_it_serves_over_tls(data):
+    key, today = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
+    name, day = x509.Name.from_rfc4514_string("CN=counter"), datetime.timedelta(1)
+    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    unsigned = x509.CertificateBuilder(name, name, key.public_key(), 1, today - day, today + day)
+    pem = serialization.Encoding.PEM
+    (data / "tls.pem").write_bytes(
+        unsigned.add_extension(names, False).sign(key, hashes.SHA256()).public_bytes(pem)
+        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    (data / "settings.toml").write_text("[server]\ncertificate = 'tls.pem'")
+    with switched_on(data) as station, serving(station) as url, requests.Session() as session:
+        session.trust_env = False
+        response = session.get(f"{url}/setup", verify=data / "tls.pem")
+    assert url.startswith("https") and "Secure" in response.headers["Set-Cookie"]
+    assert "Strict-Transport-Security" in response.headers

@@ -1,0 +1,124 @@
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from appliance.samples import Original
+from appliance.system.selftest import SelfTestFailed
+from appliance.work import export
+from tests.appliance.rig import BLANK, sheet, signature
+from tests.webui.visitors import uploads
+
+SCHEMATHESIS = """
+# A file of random bytes fits the schema, and is rightly refused as no sample.
+[checks.positive_data_acceptance]
+expected-statuses = ["2xx", "404", "409", "422"]
+
+[[operations]]
+exclude-method = "DELETE"
+parameters = {{ case_id = {case}, person_id = {person} }}
+"""
+
+
+@pytest.fixture(scope="module")
+def enrolled(site):
+    people = {}
+    for writer in (1, 2):
+        fields = {"name": f"Writer {writer}", "obtained": "witnessed", "consent": "true", "written_on": "2026-03-01"}
+        people[writer] = site.api("POST", "/people", "clerk", files=uploads(files=[sheet(writer)]), data=fields).json()
+    return {writer: each["person"]["id"] for writer, each in people.items()}
+
+
+def signatures(site, **fields):
+    files = uploads(questioned=[signature(1, 1)], known=[signature(1, 0)])
+    return site.api("POST", "/compare", "clerk", files=files, data={"kind": "signature", **fields})
+
+
+def test_a_tellers_day(site, enrolled, tmp_path):
+    fields = {"person": enrolled[1], "reference": "cheque 17"}
+    case = site.api("POST", "/compare", "clerk", files=uploads(questioned=[sheet(1, 1)]), data=fields).json()
+    assert case["answer"]["log10_lr"] > 0 and case["person"] == "Writer 1"
+    assert case["samples"][0]["files"] == [{"name": sheet(1, 1).name, "sha256": sheet(1, 1).sha256}]
+    assert case["samples"][1]["provenance"]["written_on"] == "2026-03-01"
+    path = f"/cases/{case['id']}"
+    assert site.api("POST", f"{path}/refer", "clerk").json()["status"] == "referred"
+    assert [each["id"] for each in site.api("GET", "/cases?status=referred&query=cheque").json()["cases"]] == [
+        case["id"]
+    ]
+    concluded = site.api("POST", f"{path}/conclusions", "examiner", json={"step": -1}).json()
+    assert concluded["conclusions"][0]["blind"] and concluded["answer"] == case["answer"]
+    assert site.api("GET", f"{path}/report", "clerk").content.startswith(b"%PDF")
+    (tmp_path / "case.zip").write_bytes(site.api("GET", f"{path}/export", "examiner").content)
+    assert sheet(1, 1).content in export.verify(tmp_path / "case.zip").files.values()
+
+
+def test_identify_ranks_the_writer_first(site, enrolled):
+    shortlist = site.api("POST", "/identify", "examiner", files=uploads(questioned=[sheet(2, 1)])).json()
+    assert [each["id"] for each in shortlist["candidates"]] == [enrolled[2], enrolled[1]]
+
+
+@pytest.mark.parametrize(
+    ("questioned", "words"),
+    [
+        (BLANK, "blank.png: The page is blank"),
+        (Original("empty.png", b""), "empty"),
+        (Original("cut.png", sheet().content[:2000]), "cut short"),
+        (sheet(1), "copies of the same"),
+        (sheet(1, script="arabic"), "No handwriting in this script"),
+    ],
+    ids=lambda each: getattr(each, "name", ""),
+)
+def test_what_cannot_be_judged_is_refused_and_not_kept(site, enrolled, questioned, words):
+    before = site.api("GET", "/cases").json()
+    refused = site.api("POST", "/compare", files=uploads(questioned=[questioned]), data={"person": enrolled[1]})
+    assert (refused.status_code, refused.json()["code"]) == (422, "unusable_input") and words in refused.json()[
+        "message"
+    ]
+    assert site.api("GET", "/cases").json() == before
+
+
+def test_a_full_queue_answers_busy_and_the_rest_still_answers(site):
+    with ExitStack() as jobs:
+        for _ in range(site.station.settings.server.queue):
+            jobs.enter_context(site.station.gate.place())
+        busy = signatures(site)
+        assert (busy.status_code, busy.json()["code"], busy.headers["Retry-After"]) == (503, "busy", "2")
+        assert site.api("GET", "/status").json()["self_test"] == "passed"
+    assert signatures(site).status_code == 201
+
+
+def test_a_killed_worker_costs_no_case(site):
+    first = signatures(site).json()
+    os.kill(site.station.workers.all[0].process.pid, signal.SIGKILL)
+    assert signatures(site).json()["answer"]["log10_lr"] == first["answer"]["log10_lr"]
+
+
+def test_no_opinion_is_given_after_a_failed_self_test(site, monkeypatch):
+    monkeypatch.setattr(site.station, "failure", SelfTestFailed("Wrong."))
+    assert signatures(site).json()["code"] == "self_test_failed"
+
+
+def test_a_large_upload_never_touches_the_disk(site, monkeypatch):
+    def spooled(*arguments, **options):
+        raise AssertionError("The upload was spooled")
+
+    monkeypatch.setattr("werkzeug.formparser.SpooledTemporaryFile", spooled)
+    padded = Original("large.png", signature(1, 1).content + bytes(5_000_000))
+    given = site.api(
+        "POST", "/compare", files=uploads(questioned=[padded], known=[signature()]), data={"kind": "signature"}
+    )
+    assert given.status_code == 201
+
+
+def test_schemathesis_finds_no_fault(site, enrolled, tmp_path):
+    config = SCHEMATHESIS.format(case=signatures(site).json()["id"], person=enrolled[1])
+    (tmp_path / "schemathesis.toml").write_text(config)
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/api/v1/openapi.json", "--checks", "all"]
+    options = ["--max-examples", "8", "--seed", "1", "--generation-database", "none", "--request-timeout", "120"]
+    options += ["--suppress-health-check", "all", "--header", f"Authorization: Bearer {site.tokens['administrator']}"]
+    environment = os.environ | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+    run = subprocess.run([*command, *options], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr

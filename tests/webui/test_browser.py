@@ -1,0 +1,362 @@
+"""Working days in Chromium: a clerk's at 800x480 by touch, an examiner's and an administrator's at a desk."""
+
+import re
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pypdfium2
+import pytest
+from playwright.sync_api import expect
+
+from appliance.samples import Original
+from appliance.work import export
+from models.evidence.opinion import SCALE
+from scanner.files import encode, read_pages
+from scanner.page import Page
+from tests.appliance.rig import AWKWARD_NAMES, BLANK, lit, sheet, signature, wait_for
+from tests.webui.visitors import DESKTOP, uploads, visiting
+
+in_both_languages = pytest.mark.parametrize(("language", "script"), [("en", "latin"), ("ar", "arabic")])
+
+
+@pytest.fixture(autouse=True)
+def at_an_empty_counter(site):
+    site.station.counter.clear()
+    site.station.counter.set_kind(None, "text")
+
+
+def state(visitor, name):
+    expect(visitor.page.locator("#visit")).to_have_attribute("data-state", name)
+
+
+def give(visitor, side, *originals):
+    visitor.choose(f"#choose-{side}", *originals)
+    expect(visitor.page.locator(f"#{side} .picture, #{side} .notice, .verdict").first).to_be_visible()
+    expect(visitor.page.locator(".progress")).to_have_count(0)
+
+
+def answer_shown(visitor, site, after=None):
+    """The screen, its lamps and the real panel all give the stored answer."""
+    case = wait_for(lambda: (case := site.station.counter.visit.case) != after and case)
+    expect(visitor.page.locator(".case-number")).to_have_text(re.compile(rf"\b{case.id}\b"))
+    visitor.sees(case.answer.result.opinion.text, ".verdict")
+    expect(visitor.page.locator(f".verdict.{case.light}")).to_be_visible()
+    expect(visitor.page.locator(f".lamp.{case.light}.lit")).to_be_visible()
+    assert lit(site.station) - {"signature"} == {case.light}
+    return case
+
+
+def stacked(*originals):
+    greys = [next(read_pages(each.content)).grey for each in originals]
+    return Original("stacked.png", encode([Page(np.vstack(greys), 300, synthetic=True)]))
+
+
+@in_both_languages
+def test_a_clerks_day(site, browser, language, script):
+    name, keys = ("ann", "ann") if language == "en" else ("سلمى", "سلم")
+    with visiting(browser, site.url, "clerk", language) as clerk:
+        page = clerk.page
+        clerk.check_page(fits=True)
+
+        # A blank sheet is refused, and the next takes its place.
+        give(clerk, "known", BLANK)
+        clerk.sees("The page is blank. Check that the written side faces the scanner's glass, and scan it again.")
+        assert lit(site.station) == {"fault"}
+        clerk.check_page(fits=True)
+        clerk.choose("#choose-known", sheet(1, 0, script))
+        expect(page.locator("#known.done")).to_be_visible()
+        give(clerk, "questioned", sheet(1, 1, script))
+        same = answer_shown(clerk, site)
+        for proposition in same.answer.result.propositions:
+            clerk.sees(proposition)
+        clerk.sees("Synthetic specimen")
+        clerk.sees_pictures(".evidence img", 2)
+        expect(page.locator("#spoken")).to_contain_text(clerk.say(same.answer.result.opinion.text))
+        clerk.check_page(fits=True)
+
+        clerk.follow("Enrol")
+        clerk.field("Name").fill(name)
+        clerk.field("How it was obtained").select_option("witnessed")
+        page.check("[name=consent]")
+        clerk.follow("Enrol")
+        clerk.press("Finish")
+        state(clerk, "empty")
+        assert lit(site.station) == {"ready"} and page.locator("#visit img").count() == 0
+
+        # Someone else comes in that name, which is typed on the screen's own keys.
+        clerk.follow("Enrolled")
+        page.tap("[name=query]")
+        for key in keys:
+            page.locator("#keyboard").get_by_role("button", name=key, exact=True).tap()
+        expect(page.locator("[name=query]")).to_have_value(keys)
+        expect(page.locator("#results button")).to_have_count(1)
+        clerk.check_page()
+        with page.expect_navigation():
+            page.locator("#results button").tap()
+        give(clerk, "questioned", sheet(2, 2, script))
+        other = answer_shown(clerk, site)
+        assert other.person == name and other.samples[1].provenance.obtained == "witnessed"
+        assert other.answer.result.log10_lr < 0 < same.answer.result.log10_lr
+        clerk.press("Refer")
+        state(clerk, "empty")
+        assert site.api("GET", f"/cases/{other.id}").json()["status"] == "referred"
+
+        clerk.follow("Sign out")
+        clerk.go("/kiosk/")
+        assert page.url.endswith("/login")
+
+
+def test_three_touches_and_the_screen_clears_itself(site, browser, monkeypatch):
+    with visiting(browser, site.url, "clerk") as clerk:
+        clerk.page.tap("#specimen-latin")
+        expect(clerk.page.locator("#known.done")).to_be_visible()
+        clerk.page.tap("#specimen-same")
+        assert answer_shown(clerk, site).answer.result.synthetic
+        clerk.follow("Why?")
+        expect(clerk.page.locator("[data-source=lexemes] img").first).to_be_visible()
+        settings = site.station.settings
+        with clerk.page.expect_navigation():
+            monkeypatch.setattr(
+                site.station, "settings", replace(settings, counter=replace(settings.counter, clear_seconds=1))
+            )
+            site.station.counter.stay()
+        state(clerk, "empty")
+        assert lit(site.station) == {"ready"}
+
+
+def test_without_a_scanner_the_scan_button_gives_a_fault_and_no_specimen(site, browser):
+    with visiting(browser, site.url, "clerk") as clerk:
+        clerk.page.focus("#press-scan")
+        clerk.page.keyboard.press("Enter")
+        clerk.sees("No scanner was found")
+        expect(clerk.page.locator(".lamp.fault.lit")).to_be_visible()
+        clerk.press("Clear")
+        state(clerk, "empty")
+
+
+def test_a_signature_whose_box_is_corrected(site, browser):
+    with visiting(browser, site.url, "clerk") as clerk:
+        clerk.press("Signature", ".switch")
+        expect(clerk.page.locator(".lamp.signature.lit")).to_be_visible()
+        give(clerk, "known", *(signature(1, number) for number in range(3)))
+        clerk.sees_pictures("#known img", 3)
+        give(clerk, "questioned", stacked(signature(1, 5), signature(2, 6)))
+        clerk.sees("more than one signature")
+        cases = []
+        for top in (0.02, 0.52):
+            with clerk.page.expect_navigation():
+                clerk.page.click("#mark-questioned-0")
+            clerk.drag_box(0.02, top, 0.96, 0.46)
+            clerk.follow("Use this")
+            cases.append(answer_shown(clerk, site, cases[-1] if cases else None))
+        assert cases[0].answer.result.log10_lr > cases[1].answer.result.log10_lr
+        clerk.sees("A practised forger")
+        clerk.follow("Why?")
+        clerk.sees_pictures(".overlay img", 1)
+
+
+def test_a_sheet_in_two_hands_gets_no_light_until_the_clerk_confirms(site, browser):
+    with visiting(browser, site.url, "clerk") as clerk:
+        give(clerk, "known", sheet(1, 0))
+        clerk.choose("#choose-questioned", sheet(1, 1), sheet(2, 2))
+        clerk.sees("more than one person")
+        state(clerk, "waiting")
+        assert lit(site.station) == {"fault"} and not site.station.counter.visit.case
+        clerk.check_page(fits=True)
+        clerk.press("It is all one hand")
+        assert "several_hands" in [note.topic for note in answer_shown(clerk, site).answer.result.notes]
+
+
+def text_of(pdf):
+    return " ".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf))
+
+
+@in_both_languages
+def test_an_examiners_day(site, browser, language, script):
+    files = uploads(questioned=[sheet(3, 1, script)], known=[sheet(3, 0, script)])
+    case_id = site.api("POST", "/compare", "clerk", files=files, data={"reference": f"cheque-{language}"}).json()["id"]
+    site.api("POST", f"/cases/{case_id}/refer", "clerk")
+
+    def stored():
+        return site.api("GET", f"/cases/{case_id}").json()
+
+    with visiting(browser, site.url, "examiner", language, DESKTOP) as examiner:
+        page = examiner.page
+        page.fill("[name=query]", f"cheque-{language}")
+        expect(page.locator("#results tbody tr")).to_have_count(1)
+        examiner.check_page()
+        examiner.follow(str(case_id), "#results")
+
+        # The ratio is nowhere on the page, the chart included, until there is a conclusion.
+        examiner.press("Comparison chart")
+        expect(page.locator("[data-source=characters]").first).to_be_visible()
+        assert "log10" not in page.content() and page.locator(".verdict").count() == 0
+        examiner.sees_pictures(".window img", 2)
+        examiner.press("Zoom in"), examiner.press("Zoom in")
+        first, second = page.locator(".window").all()
+        first.evaluate("pane => pane.scrollBy(100, 0)")
+        wait_for(lambda: second.evaluate("pane => pane.scrollLeft") == first.evaluate("pane => pane.scrollLeft") > 100)
+        examiner.field("Show what was read").check()
+        examiner.sees_pictures(".window img[src*=reading]", 2)
+        page.select_option("[name=step]", label=examiner.say(SCALE[2]))
+        examiner.field("Reasons").fill("The loops agree.")
+        examiner.follow("Conclude")
+        examiner.sees("Given before seeing the ratio")
+        given = stored()["answer"]
+        expect(page.locator("[data-log10-lr]")).to_have_text(f"{given['log10_lr']:+.2f}")
+        examiner.sees("What each source contributed to log10 LR")
+        page.fill("#notes textarea", "Seen under the microscope.")
+        examiner.follow("Add a note")
+        examiner.check_page()
+
+        # Each edit gives a new answer, and the earlier ones stay.
+        examiner.press("Comparison chart")
+        page.locator(".exhibits button").first.click()
+        examiner.confirm()
+        with page.expect_navigation():
+            page.locator("a[data-edit]").first.click()
+        examiner.check_page()
+        examiner.drag_box(0.01, 0.01, 0.98, 0.45)
+        examiner.follow("Mask this writing")
+        with page.expect_navigation():
+            page.locator("a[data-edit]").first.click()
+        examiner.press("Start from the machine's reading")
+        expect(page.locator("#transcript")).not_to_have_value("")
+        examiner.follow("Save")
+        expect(page.locator(".earlier")).to_have_count(3)
+        assert stored()["earlier_answers"][0] == given and stored()["answer"]["sources"] != given["sources"]
+
+        with page.expect_download() as report:
+            examiner.press("Report")
+        said = text_of(report.value.path().read_bytes())
+        assert all(words in said for words in ("The loops agree.", "microscope", "masked at", "transcript given"))
+        with page.expect_download() as signed:
+            examiner.press("Signed export")
+        verified = export.verify(signed.value.path(), site.api("GET", "/status").json()["device"])
+        assert export.recompute(verified) == pytest.approx(stored()["answer"]["log10_lr"])
+        if language == "en":
+            examiner.follow("Report to USB stick")
+            assert (site.station.data.parent / f"media/stick/samehand-case-{case_id}.pdf").stat().st_size > 10_000
+            examiner.follow("Print")
+            assert len(pypdfium2.PdfDocument(page.pdf())) == page.locator("img.paper").count() > 1
+
+
+def test_an_examiner_finds_a_writer_and_a_word(site, browser):
+    with visiting(browser, site.url, "examiner", screen=DESKTOP) as examiner:
+        for writer in (4, 5):
+            examiner.go("/people/new")
+            examiner.field("Name").fill(f"Writer {writer}")
+            examiner.page.check("[name=consent]")
+            examiner.choose("[name=files]", sheet(writer, 0))
+            examiner.follow("Enrol")
+        examiner.sees_pictures(".picture img", 1)
+        examiner.check_page()
+        examiner.go("/desk/identify")
+        examiner.choose("[name=files]", sheet(5, 1))
+        examiner.press("Search")
+        expect(examiner.page.locator("#results tbody th").first).to_have_text("Writer 5")
+
+        site.api("POST", "/compare", files=uploads(questioned=[sheet(5, 1)], known=[sheet(5, 0)]))
+        examiner.follow("Find a word")
+        examiner.field("The word, typed").fill("the")
+        examiner.press("Search")
+        examiner.sees_pictures(".sighting:first-child img", 1)
+        examiner.check_page()
+
+
+def test_awkward_names_stay_text(site, browser):
+    name = " ".join(AWKWARD_NAMES)
+    files = uploads(files=[replace(signature(7, 0), name="<script>x</script>..png")])
+    person = site.api("POST", "/people", files=files, data={"name": name, "reference": "=1+1", "kind": "signature"})
+    fields = {"person": person.json()["person"]["id"], "reference": "=1+1", "kind": "signature"}
+    case = site.api("POST", "/compare", files=uploads(questioned=[signature(7, 1)]), data=fields).json()
+    site.api("POST", f"/cases/{case['id']}/notes", json={"text": name})
+    site.api("POST", f"/cases/{case['id']}/conclusions", json={"step": 1, "text": name})
+    with visiting(browser, site.url, "administrator", screen=DESKTOP) as administrator:
+        administrator.go("/admin/")
+        administrator.field("User name", "#add-user").fill(name)
+        for label in ("New password", "Type it again"):
+            administrator.field(label, "#add-user").fill("another password")
+        administrator.follow("Add a user")
+        pages = (
+            "/admin/",
+            "/people/",
+            f"/people/{fields['person']}",
+            "/kiosk/people",
+            "/desk/?status=",
+            f"/desk/{case['id']}",
+        )
+        for path in pages:
+            administrator.go(path)
+            administrator.sees(name)
+            assert administrator.page.locator("main script, img[src=x]").count() == 0
+        listed = administrator.page.request.get(f"{site.url}/desk/cases.csv?status=&query=o'neil").text()
+        assert listed.splitlines()[1].split(",")[2] == "'=1+1"
+    report = text_of(site.api("GET", f"/cases/{case['id']}/report").content)
+    assert all(each in report for each in AWKWARD_NAMES[:4])
+
+
+def test_an_administrators_day(site, browser):
+    case = site.api(
+        "POST",
+        "/compare",
+        files=uploads(questioned=[signature(8, 1)], known=[signature(8, 0)]),
+        data={"kind": "signature"},
+    )
+    with visiting(browser, site.url, "administrator", "ar") as administrator:
+        page = administrator.page
+        administrator.follow("Status")
+        expect(page.locator("[data-check=self-test]")).to_have_attribute("data-state", "ok")
+        expect(page.locator("[data-check]")).to_have_count(8)
+        administrator.check_page()
+
+        administrator.follow("Settings")
+        page.fill("[name=text]", "[counter]\nclear_seconds = 0")
+        administrator.press("Save")
+        expect(page.locator("#alert")).to_contain_text("counter.clear_seconds")
+        page.fill("[name=text]", '[counter]\nsite = "Harbour"')
+        administrator.follow("Save")
+        assert site.station.settings.counter.site == "Harbour"
+
+        administrator.follow("Users")
+        administrator.check_page()
+        administrator.field("Name", "#add-token").fill("till 3")
+        administrator.press("Make a token")
+        site.tokens["till"] = page.inner_text(".secret")
+        assert site.api("GET", "/status", "till").status_code == 200
+
+        administrator.go("/admin/device")
+        administrator.check_page()
+        with page.expect_download() as backup:
+            administrator.press("Download")
+        assert backup.value.path().read_bytes().endswith(b"samehand backup 1\n")
+        administrator.press("Shut down")
+        administrator.press("Yes, go on")
+        administrator.sees(
+            "Only the packaged appliance can do this. Use this computer's own settings instead.", "#alert"
+        )
+
+        administrator.go(f"/desk/{case.json()['id']}")
+        administrator.press("Erase")
+        administrator.confirm()
+        assert site.api("GET", f"/cases/{case.json()['id']}").status_code == 404
+        administrator.go("/admin/audit")
+        administrator.follow("Verify the log")
+        expect(page.locator(".flash")).to_contain_text(re.compile("[0-9a-f]{64}"))
+
+
+@pytest.mark.parametrize(("query", "kind"), [("script=latin", "text"), ("kind=signature", "signature")])
+def test_the_specimen_sheet_prints_on_one_page_and_its_print_is_not_taken_for_writing(site, browser, query, kind):
+    with visiting(browser, site.url, "clerk") as clerk:
+        clerk.go(f"/kiosk/sheet?{query}")
+        (printed,) = read_pages(clerk.page.pdf(prefer_css_page_size=True))
+    paper = cv2.resize(printed.grey, (2480, 3508), interpolation=cv2.INTER_AREA)
+    places = [(sheet(6, 0), 0, 1000)] if kind == "text" else [(signature(6, n), 530, 370 + 567 * n) for n in range(5)]
+    for original, x, y in places:
+        ink = next(read_pages(original.content)).grey
+        area = paper[y : y + ink.shape[0], x : x + ink.shape[1]]
+        np.minimum(area, ink[:, : area.shape[1]], out=area)
+    filled = Original("sheet.png", encode([Page(paper, 300, synthetic=True)]))
+    found = site.station.office.sample([filled], kind).analysed.leaves[0].found
+    assert len(found) == len(places) and all(box[1] > y - 50 for box, (_, _, y) in zip(found, places, strict=True))
