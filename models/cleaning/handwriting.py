@@ -4,9 +4,10 @@ from functools import cache
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
-from models.cleaning.maps import output_map
+from models.cleaning.maps import output_map, padded
 from models.cleaning.shading import FAINTEST_MARK, full_contrast
 from models.runtime import network
 from scanner.page import Raster
@@ -17,6 +18,12 @@ SPECK_CELL = 16
 LEAST_COMPANY = 30
 """Inked pixels that a mark and the 5 by 5 cells around it must hold, or else it is a speck."""
 FAINTEST_COVER = 24
+MOSTLY_PRINT = 0.3
+"""The share of a page's darkness under which its handwriting must be convincing."""
+LEAST_TAKEN = 0.68
+"""Coverage, as a share of the darkness under it. Handwriting is taken whole, and print that deceives by about half."""
+FIRM, LEAST_FIRM = 215, 12
+"""A coverage that the network gives only where it is sure, and how many pixels nearby must have it."""
 
 
 @cache
@@ -26,12 +33,19 @@ def _coverage() -> Raster:
     return np.where(cover < FAINTEST_COVER, 0, cover).astype(np.uint8)
 
 
-def _without_specks(cover: Raster) -> Raster:
-    cells = cv2.resize(
-        ((cover > 127) * np.uint8(255)), None, fx=1 / SPECK_CELL, fy=1 / SPECK_CELL, interpolation=cv2.INTER_AREA
-    )
-    company = cv2.boxFilter(cells, cv2.CV_32F, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT)
-    kept = (company * (SPECK_CELL**2 / 255) >= LEAST_COMPANY).view(np.uint8)
+def _nearby(image: Raster) -> NDArray:
+    """For each cell, the sum over the 5 by 5 cells around it, in full pixels."""
+    cells = cv2.resize(image, None, fx=1 / SPECK_CELL, fy=1 / SPECK_CELL, interpolation=cv2.INTER_AREA)
+    sums = cv2.boxFilter(cells, cv2.CV_32F, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT)
+    return sums * (SPECK_CELL**2 / 255)
+
+
+def _without_residue(cover: Raster, marks: Raster) -> Raster:
+    """Drop specks, and on a page that is mostly print, the parts that the network took only half-heartedly."""
+    kept = _nearby((cover > 127) * np.uint8(255)) >= LEAST_COMPANY
+    if cv2.sumElems(cover)[0] < MOSTLY_PRINT * cv2.sumElems(marks)[0]:
+        kept &= _nearby(cover) >= LEAST_TAKEN * _nearby(marks * (cover > 0))
+        kept &= _nearby((cover > FIRM) * np.uint8(255)) >= LEAST_FIRM
     return cover * kept.repeat(SPECK_CELL, 0).repeat(SPECK_CELL, 1)
 
 
@@ -41,8 +55,8 @@ def lift(dark: Raster) -> Raster:
     x, y, width, height = cv2.boundingRect((dark > FAINTEST_MARK).view(np.uint8))
     if not width:
         return cover
-    marks = np.pad(full_contrast(dark[y : y + height, x : x + width]), CONTEXT)
+    marks = padded(np.pad(full_contrast(dark[y : y + height, x : x + width]), CONTEXT))
     logits = output_map(network("finder"), marks, 1)[..., 0]
-    found = _without_specks(np.asarray(cv2.LUT(logits.view(np.uint8), _coverage()), np.uint8))[CONTEXT:, CONTEXT:]
-    cover[y : y + height, x : x + width] = found[:height, :width]
+    found = _without_residue(np.asarray(cv2.LUT(logits.view(np.uint8), _coverage()), np.uint8), marks)
+    cover[y : y + height, x : x + width] = found[CONTEXT : CONTEXT + height, CONTEXT : CONTEXT + width]
     return cover

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 
 LARGEST_LOG10_LR = 12.0
 """Stands in for the infinite ratio that a perfectly separated end of the list would get."""
@@ -21,6 +20,8 @@ def cllr(log10_lr: NDArray, same: NDArray) -> float:
 
 def pav(score: NDArray, same: NDArray) -> NDArray:
     """The log10 ratios of the best calibration that keeps the scores' order, by pooling adjacent violators."""
+    from scipy.optimize import isotonic_regression
+
     group = np.unique(score, return_inverse=True)[1]
     weight = balance(same)
     for_same, in_all = np.bincount(group, weight * same), np.bincount(group, weight)

@@ -13,7 +13,7 @@ from models.cleaning.ink import Script
 from models.features.letters import Letters
 from models.features.style import Style
 
-WORD_LENGTH = {"latin": 260.0, "arabic": 240.0}
+WORD_LENGTH = {"latin": 205.0, "arabic": 240.0}
 """Working pixels of stroke in an average word."""
 LETTER_PAIRS = 512
 
