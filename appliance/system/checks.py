@@ -11,7 +11,7 @@ from typing import Literal
 
 from appliance.system import clock, selftest
 from appliance.validation import site
-from models.runtime import checksums, model_version
+from models.runtime import checksums, is_trained, model_version
 from scanner.devices import Scanner
 from scanner.devices.faults import NoScanner
 from scanner.errors import SamehandError
@@ -116,17 +116,18 @@ def _calibration(data: Path) -> Check:
 def model_checks() -> list[Check]:
     """The self-test, and then the time that a page takes here."""
     from models.analysis import profile_of
-    from scanner.specimens import Specimen, draw
+    from scanner.specimens import draw
 
     try:
         selftest.self_test()
     except SamehandError as error:
         return [Check("self-test", "fault", error.template, error.values)]
-    page = draw(Specimen(1))
+    name, specimen = next(each for each in selftest.SETS.items() if is_trained(each[0]))
+    page = draw(specimen)
     started = time.perf_counter()
-    words = profile_of([page], "text").words
-    timing = {"seconds": f"{time.perf_counter() - started:.2f}", "words": round(words)}
+    profile_of([page], specimen.kind)
+    timing = {"seconds": f"{time.perf_counter() - started:.2f}", "name": name}
     return [
         Check("self-test", "ok", "The specimens gave their known answers."),
-        Check("speed", "ok", "A 300 dpi page of {words} words took {seconds} seconds.", timing),
+        Check("speed", "ok", "A specimen page ({name}, 300 dpi) took {seconds} seconds.", timing),
     ]
