@@ -10,6 +10,7 @@ from models.cleaning.clean import clean
 from models.cleaning.geometry import stroke_length
 from models.cleaning.ink import Ink
 from models.edits import PageEdits
+from models.evidence.fusion import AMOUNTS
 from models.evidence.hands import odd_one, odd_split
 from models.evidence.opinion import Kind
 from models.features import letters, macro, style
@@ -25,6 +26,8 @@ from scanner.page import Box, Page
 T = TypeVar("T")
 Edits = Mapping[int, PageEdits]
 """By page number, from 0."""
+LEGIBLE = 0.62
+"""The recogniser's confidence, under which a few marks among print are taken for print too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +70,7 @@ def measured(ink: Ink, edits: PageEdits) -> tuple[Writing, Layout, Callable[[], 
     """A page's writing and layout, and a way to ask whether its upper and lower lines are in two hands."""
     layout = read(ink, edits)
     sums, weights = style.row_sums(ink.cover)
-    words = stroke_length(ink.mask) / WORD_LENGTH[ink.script]
+    words = stroke_length(ink.mask) / WORD_LENGTH
     writing = Writing(
         ink.script,
         words,
@@ -86,19 +89,26 @@ def measured(ink: Ink, edits: PageEdits) -> tuple[Writing, Layout, Callable[[], 
     return writing, layout, in_two_hands
 
 
+def _read(page: Page, edits: PageEdits) -> tuple[Ink, Writing, Layout, bool]:
+    ink = clean(page, edits)
+    if not is_trained(ink.script):
+        raise NotTrained
+    writing, layout, in_two_hands = measured(ink, edits)
+    if ink.among_print and writing.words < AMOUNTS["line"] and layout.confidence < LEGIBLE:
+        raise PrintOnly
+    return ink, writing, layout, in_two_hands()
+
+
 def _of_text(pages: Iterable[Page], edits: Edits, keep_pages: bool) -> Analysis:
     parts: list[Writing] = []
     readings, imprints = [], []
     synthetic = several_hands = False
-    for number, is_synthetic, ink in _written(pages, edits, clean):
-        if not is_trained(ink.script):
-            raise NotTrained
+    for number, is_synthetic, (ink, writing, layout, in_two_hands) in _written(pages, edits, _read):
         if parts and ink.script != parts[0].script:
             raise MixedScripts
-        writing, layout, in_two_hands = measured(ink, edits.get(number, PageEdits()))
         parts.append(writing)
         imprints.append(Imprint.of(ink.mask))
-        synthetic, several_hands = synthetic or is_synthetic, several_hands or in_two_hands()
+        synthetic, several_hands = synthetic or is_synthetic, several_hands or in_two_hands
         if keep_pages:
             readings.append(PageReading(number, ink, layout, writing.letters))
     several_hands = several_hands or odd_one(parts) is not None

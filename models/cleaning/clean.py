@@ -10,11 +10,12 @@ import numpy as np
 
 from models.cleaning.geometry import SKEW_POINTS, ink_points, moved, scale_of, scaling, skew_of, turning
 from models.cleaning.ink import Ink
+from models.cleaning.mending import mended
 from models.cleaning.shading import level_counts
 from models.cleaning.survey import NOT_WRITING, THIRD_SCRIPT, Survey, survey
 from models.cleaning.view import Sheet, View
 from models.edits import PageEdits
-from models.refusals import Drawing, ThirdScript, TooCoarse, TooLittle
+from models.refusals import Drawing, PrintOnly, ThirdScript, TooCoarse, TooLittle
 from scanner.page import Page
 
 LEAST_INK = 60
@@ -25,6 +26,8 @@ MOST_LOOKS = 3
 LARGEST_ENLARGEMENT = 2.6
 """Working pixels to one of the page. Ordinary writing needs this at about 60 dpi."""
 SURE = 2.5
+AMONG_PRINT, BARE = 0.1, 0.65
+"""Shares of a view's marks that are handwriting."""
 SHORTEST_WORD = 36
 """Working pixels."""
 
@@ -47,6 +50,7 @@ def _grey_statistics(page: Page) -> tuple[float, float]:
 def clean(page: Page, edits: PageEdits | None = None) -> Ink:
     sheet = Sheet(page, edits or PageEdits())
     view = sheet.first_look()
+    among_print = view.handwritten < AMONG_PRINT
     for looks in range(MOST_LOOKS + 1):
         if np.count_nonzero(view.cover > 127) < LEAST_INK:
             raise sheet.why_empty(view)
@@ -60,8 +64,9 @@ def clean(page: Page, edits: PageEdits | None = None) -> Ink:
     if max(cv2.boundingRect((view.cover > 127).view(np.uint8))[2:]) < SHORTEST_WORD:
         raise TooLittle
     if seen.lead_of(NOT_WRITING) > max(seen.lead_of(THIRD_SCRIPT), SURE):
-        raise sheet.not_paper() or Drawing()
+        raise sheet.not_paper() or (PrintOnly() if among_print else Drawing())
     if seen.lead_of(THIRD_SCRIPT) > SURE:
         raise ThirdScript
     to_page = np.linalg.inv(view.from_page)
-    return Ink(view.cover, to_page, page.to_file @ to_page, seen.script, *_grey_statistics(page))
+    cover = mended(view) if view.handwritten > BARE else view.cover
+    return Ink(cover, to_page, page.to_file @ to_page, seen.script, *_grey_statistics(page), among_print)

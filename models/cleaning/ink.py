@@ -37,6 +37,9 @@ class Ink:
     grey_threshold: float
     """Otsu's threshold of the page. Shown, never used as evidence."""
 
+    among_print: bool = False
+    """The page is mostly print, so a little ink may be no more than what was left of that."""
+
     @cached_property
     def mask(self) -> Raster:
         """1 on handwriting and 0 elsewhere."""

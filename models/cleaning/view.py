@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from models.cleaning.geometry import Homography, corners_of, moved, resample, scaling, shifting
 from models.cleaning.handwriting import lift
-from models.cleaning.shading import FAINTEST_MARK, darkness
+from models.cleaning.shading import FAINTEST_MARK, darkness, full_contrast
 from models.cleaning.sheet import find_sheet, thumbnail
 from models.edits import PageEdits
 from models.refusals import Blank, Noise, Photograph, PrintOnly, Refusal
@@ -32,6 +32,11 @@ class View:
     @cached_property
     def cover(self) -> Raster:
         return lift(self.dark)
+
+    @property
+    def handwritten(self) -> float:
+        """The share of the marks that is handwriting."""
+        return cv2.sumElems(self.cover)[0] / max(cv2.sumElems(full_contrast(self.dark))[0], 1)
 
     def on_page(self, points: NDArray) -> NDArray:
         return moved(points, np.linalg.inv(self.from_page))

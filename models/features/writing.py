@@ -13,8 +13,8 @@ from models.cleaning.ink import Script
 from models.features.letters import Letters
 from models.features.style import Style
 
-WORD_LENGTH = {"latin": 205.0, "arabic": 240.0}
-"""Working pixels of stroke in an average word."""
+WORD_LENGTH = 205.0
+"""Working pixels of stroke in an average word, of either script."""
 LETTER_PAIRS = 512
 
 

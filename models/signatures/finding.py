@@ -5,30 +5,30 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from models.cleaning.clean import LARGEST_ENLARGEMENT, LEAST_INK
+from models.cleaning.clean import AMONG_PRINT, LARGEST_ENLARGEMENT, LEAST_INK
 from models.cleaning.geometry import (
     SIGNATURE_RADIUS,
     SKEW_POINTS,
     corners_of,
     ink_points,
     moved,
-    resample,
-    shifting,
     pen_width,
+    resample,
     scale_of,
     scaling,
+    shifting,
     squaring_turn,
     stroke_length,
     turning,
 )
 from models.cleaning.ink import move_box
 from models.cleaning.maps import ALIGNMENT
+from models.cleaning.mending import mended
 from models.cleaning.survey import SIGNED, survey
 from models.cleaning.view import Sheet, View
 from models.edits import PageEdits
 from models.refusals import NotASignature, TooCoarse
 from models.runtime import network
-from models.signatures.flourishes import mended
 from models.signatures.signature import Signature
 from scanner.page import Box, Page, Raster
 
@@ -40,6 +40,8 @@ DETAIL = 1.5
 """The signature is lifted at this many times the working size, so that its strokes can be trimmed finely."""
 PEN = 2.1
 """Working pixels."""
+SMALLEST = 0.07
+"""Of a printed sheet's longer side. Smaller marks are ticks, or what was left of an emblem."""
 MOST_GROUPS = 30
 MOST_INTRICATE = 45.0
 """Radii of stroke. Lines of text have more."""
@@ -127,6 +129,9 @@ def lift_signature(page: Page, edits: PageEdits) -> tuple[Sheet, View, list[Grou
     sheet = Sheet(page, edits)
     view = _first_look(sheet)
     groups = _groups(mended(view), bool(edits.crop)) if np.count_nonzero(view.cover > 127) >= LEAST_INK else []
+    if view.handwritten < AMONG_PRINT and not edits.crop:
+        side = max(view.dark.shape)
+        groups = [each for each in groups if max(each.box[2:]) > SMALLEST * side and each.length > 2 * SMALLEST * side]
     if not groups:
         raise sheet.why_empty(view)
     if len(groups) > 1:

@@ -1,4 +1,4 @@
-"""Give a signature back its long, even strokes, which the finder takes for rules."""
+"""Give handwriting back what the finder took for print: a signature's long, even strokes, or half of a neat word."""
 
 import cv2
 import numpy as np
@@ -9,8 +9,12 @@ from scanner.page import Raster
 
 MARK = 95
 """Darkness, at full contrast."""
+SUSPECTED = 50
+"""Coverage."""
 LEAST_FOUND = 0.3
 """The share of a connected mark that must be handwriting for the rest of it to be."""
+LEAST_LOST = 8
+"""Pixels."""
 RULE_LENGTH = 0.6
 """Of the mark's width or height. No hand keeps within a pixel of a line for so long."""
 RULE_TILT = np.radians(4)
@@ -36,9 +40,9 @@ def mended(view: View) -> Raster:
     found = cv2.dilate((cover > 127).view(np.uint8), np.ones((3, 3), np.uint8))
     marks = (dark > MARK).view(np.uint8)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
-    inside = np.bincount(labels[(found & marks).view(bool)], minlength=count)
+    inside, suspected = (np.bincount(labels[marks & each > 0], minlength=count) for each in (found, cover > SUSPECTED))
     areas = stats[:, cv2.CC_STAT_AREA]
-    for label in np.flatnonzero((inside >= LEAST_FOUND * areas) & (inside < areas)):
+    for label in np.flatnonzero((suspected >= LEAST_FOUND * areas) & (areas - inside >= LEAST_LOST)):
         x, y, width, height = stats[label, :4]
         part = np.s_[y : y + height, x : x + width]
         lost = ((labels[part] == label) & (found[part] == 0)).view(np.uint8)
