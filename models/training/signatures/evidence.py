@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.edits import PageEdits
 from models.evidence.calibration import Calibration, Trials
 from models.evidence.ensemble import ask
 from models.evidence.pairing import Labelled, Pair, grouped, signature_pairs, trials_of
@@ -62,7 +61,7 @@ def covers_of(documents: list[Document]) -> Covers:
         if signed[own[0]].writer in signers[signed[own[0]].set][:MOST_SIGNERS]:
             for place in rng.permutation(own)[:MOST_SIGNATURES]:
                 try:
-                    covers.append((signed[place], lift_signature(signed[place].page(), PageEdits())[-1]))
+                    covers.append((signed[place], lift_signature(signed[place].page())))
                 except Refusal as refusal:
                     log.info("%s: %s", signed[place].path.name, refusal)
     return covers

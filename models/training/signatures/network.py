@@ -17,7 +17,7 @@ from models.training.export import export
 from models.training.loop import as_tensor, descend
 from models.training.strokes import DETAIL, Bank, Strokes, around, linear_map, pick
 
-STEPS = 3000
+STEPS = 2400
 SIGNERS, GENUINE, FORGED = 3, 4, 3
 """In a batch, and for each of its signers."""
 LARGEST_CANVAS = (176, 256)
