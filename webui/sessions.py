@@ -142,8 +142,9 @@ def guard() -> ResponseReturnValue | None:
             abort(403)
     if rule.uploads:
         request.max_content_length = MAX_UPLOAD_BYTES
-    if rule.queued:
-        g.held.enter_context(station().gate.place(upload_size()))
+    if rule.queued or rule.uploads:
+        gate = station().gate if rule.queued else station().counter_gate
+        g.held.enter_context(gate.place(upload_size()))
     if request.method == "POST":
         foreign = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
         if foreign or not hmac.compare_digest(request.form.get("csrf", "").encode(), csrf_token().encode()):

@@ -50,6 +50,8 @@ class Station:
         self.workers = Workers(count, max(cores() // count, 1))
         self.counter_worker = Workers(1, cores())
         self.gate = Gate(self.settings.server.queue)
+        self.counter_gate = Gate(2)
+        """For the kiosk's uploads, one on each side. They do not wait behind the desk or the API."""
         self.scanner_name: str | None = None
         self.scanner_sought = False
         self.failure: SamehandError | None = None

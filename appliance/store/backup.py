@@ -33,6 +33,8 @@ TRAILER_BYTES = 4096
 def back_up(store: Store, actor: str, path: Path) -> None:
     if path.resolve().parent == store.data.resolve():
         raise UsageError("A backup must lie outside the data folder. Name a file on another disk.")
+    if path.is_file() and path.stat().st_size and not _trailer(path):
+        raise UsageError("{path} exists and is not a backup. Name another file.", path=path)
     with store.writing() as db:
         audit.record(db, actor, "backup.made")
     files = [store.data / SETTINGS_FILE, *(store.data / "calibration").rglob("*")]
@@ -46,14 +48,19 @@ def back_up(store: Store, actor: str, path: Path) -> None:
             end.write(Keys.of(store.data).to_bytes().ljust(TRAILER_BYTES - len(MAGIC)) + MAGIC)
 
 
-def keys_of(path: Path) -> Keys:
+def _trailer(path: Path) -> bytes:
+    """Without the magic. Empty if the file is no whole backup."""
     trailer = b""
     with suppress(OSError), path.open("rb") as file:
         file.seek(-TRAILER_BYTES, os.SEEK_END)
         trailer = file.read()
-    if not trailer.endswith(MAGIC):
+    return trailer.removesuffix(MAGIC) if trailer.endswith(MAGIC) else b""
+
+
+def keys_of(path: Path) -> Keys:
+    if not (trailer := _trailer(path)):
         raise UnusableInput("{path} is not a whole samehand backup. Check the name, or copy it again.", path=path)
-    return Keys(trailer.removesuffix(MAGIC))
+    return Keys(trailer)
 
 
 def _repeat_erasures(restored: Transaction, data: Path, key: bytes) -> None:

@@ -83,7 +83,7 @@ MIGRATIONS = [
     CREATE INDEX cases_by_status ON cases (status);
     CREATE INDEX cases_by_person ON cases (person_id);
     CREATE INDEX cases_by_date ON cases (created);
-    CREATE VIRTUAL TABLE case_words USING fts5 (words, prefix = '1 2 3 4', detail = none);
+    CREATE VIRTUAL TABLE case_words USING fts5 (words, prefix = '1 2 3 4 5 6 7 8', detail = none);
     INSERT INTO case_words (case_words, rank) VALUES ('secure-delete', 1);
     CREATE TRIGGER case_erased AFTER DELETE ON cases BEGIN DELETE FROM case_words WHERE rowid = old.id; END;
     CREATE TRIGGER person_erased AFTER DELETE ON people BEGIN DELETE FROM people_words WHERE rowid = old.id; END;

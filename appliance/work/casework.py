@@ -115,4 +115,8 @@ def explanation(office: Office, case: Case) -> jobs.Explanation:
     """Empty once the model has changed: the present one's measurements would not explain the answer that was given."""
     if case.answer.result.model != model_version():
         return jobs.Explanation()
-    return office.workers.call(jobs.explanation, sources(office, case), case.kind)
+    key = case.id, len(case.answers)
+    explained = office.explained.get(key) or office.workers.call(jobs.explanation, sources(office, case), case.kind)
+    office.explained.clear()
+    office.explained[key] = explained
+    return explained

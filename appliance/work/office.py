@@ -42,6 +42,8 @@ class Office:
     """Raises if no opinion may be given."""
     galleries: dict[tuple[str, str], tuple[int, Gallery]] = field(default_factory=dict)
     """By kind and script, each with the version of the store's gallery that it was built from."""
+    explained: dict[tuple[int, int], jobs.Explanation] = field(default_factory=dict)
+    """The last one, by case and number of answers. A case's page and its report would each analyse it again."""
 
     def sample(self, originals: Iterable[Original], kind: Kind, provenance: Provenance = UNRECORDED) -> Sample:
         originals = tuple(originals)

@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from appliance.work.office import Office
 from models.analysis import Analysis
 from models.evidence.opinion import SCALE
 from models.evidence.result import Result
-from models.runtime import model_version
 
 
 def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
@@ -44,12 +42,9 @@ def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event
     return content.Event(datetime.fromisoformat(entry.created), entry.actor, what)
 
 
-def _render(report: content.CaseReport, sources: Sequence[jobs.Source]) -> bytes:
+def _render(report: content.CaseReport) -> bytes:
     from appliance.reports.case import case_report
 
-    if report.result.model == model_version():
-        explained = jobs.explanation(sources, report.result.kind)
-        report = replace(report, chart=explained.chart, overlay=explained.overlay)
     return case_report(report)
 
 
@@ -57,8 +52,6 @@ def report_of_files(
     result: Result, files: Sequence[Path], analyses: Sequence[Analysis], site: str, site_calibrated: bool
 ) -> bytes:
     """For a comparison that is not stored. The questioned file comes first."""
-    from appliance.reports.case import case_report
-
     questioned, *known = (content.Sample(each.name, each.content) for each in map(Original.read, files))
     explained = jobs.explain(analyses)
     issued = datetime.now(UTC)
@@ -73,7 +66,7 @@ def report_of_files(
         site_calibrated=site_calibrated,
         clock_trusted=is_trusted(data_folder()),
     )
-    return case_report(contents)
+    return _render(contents)
 
 
 def disclose(store: Store, actor: str, case_id: int, action: str) -> Case:
@@ -86,11 +79,11 @@ def disclose(store: Store, actor: str, case_id: int, action: str) -> Case:
 
 def report(office: Office, actor: str, case_id: int) -> bytes:
     case = disclose(office.store, actor, case_id, "case.reported")
-    sources = casework.sources(office, case)
+    explained = casework.explanation(office, case)
     exhibits = []
-    for sample, (originals, _) in zip(case.samples, sources, strict=True):
+    for sample in case.samples:
         provenance = ", ".join(filter(None, [sample.provenance.written_on, *sample.provenance.labels]))
-        exhibits.append([content.Sample(each.name, each.content, provenance) for each in originals])
+        exhibits.append([content.Sample(each.name, each.content, provenance) for each in office.originals(sample.id)])
     answers = iter(case.answers)
     last = case.conclusions[-1] if case.conclusions else None
     conclusion = last and content.Conclusion(last.actor, f"{SCALE[last.step or 0]}. {last.text}".strip(), last.blind)
@@ -102,6 +95,8 @@ def report(office: Office, actor: str, case_id: int) -> bytes:
         reference=f"{case.id} ({case.reference})" if case.reference else str(case.id),
         person=case.person or "",
         site=office.settings.counter.site,
+        chart=explained.chart,
+        overlay=explained.overlay,
         edits=list(_edits_in_words(case.answer.edits)),
         history=[_event(entry, answers) for entry in case.history if entry.action != "case.viewed"],
         notes=[f"{note.actor}: {note.text}" for note in case.notes],
@@ -109,7 +104,7 @@ def report(office: Office, actor: str, case_id: int) -> bytes:
         site_calibrated=case.answer.calibration is not None,
         clock_trusted=is_trusted(office.store.data),
     )
-    return office.workers.call(_render, contents, sources)
+    return office.workers.call(_render, contents)
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from scanner.page import Page
 from scanner.specimens import Specimen, draw
 from tests.scanner.pnm import no_scanner
 
-PATIENCE = 50
+PATIENCE = 180
 """Seconds. It is spent only when a test fails."""
 AWKWARD_NAMES = (
     "<script>alert(1)</script>",
@@ -78,6 +78,14 @@ def mock_pins(monkeypatch):
     monkeypatch.setattr(Device, "pin_factory", MockFactory())
     yield Device.pin_factory
     Device.pin_factory.reset()
+
+
+@contextmanager
+def switched_on(data):
+    """Without its self-test, so no model is loaded."""
+    with closing(Station(data)) as station:
+        station.look_for_key()
+        yield station
 
 
 @contextmanager

@@ -155,9 +155,8 @@ def serving(timed, data):
             site = Site(None, timed.server.stdout.readline().split()[-1].rstrip("/"), tokens)
             listening = time.perf_counter() - started
             wait_for(lambda: site.api("GET", "/status").json()["self_test"] == "passed")
-            print(
-                f"`serve` listens after {listening:.1f} s, and has tested itself after {time.perf_counter() - started:.1f} s."
-            )
+            tested = time.perf_counter() - started
+            print(f"`serve` listens after {listening:.1f} s, and has tested itself after {tested:.1f} s.")
             yield site
         finally:
             timed.server.terminate()

@@ -7,20 +7,18 @@ import random
 import statistics
 import tempfile
 import time
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from appliance.station.station import Station
 from appliance.store import cases, people, samples
 from appliance.work import enrolment
 from appliance.work.office import Office
 from models.gallery import entry_of
 from models.profile import Profile
-from tests.appliance.rig import isolate, sheet
+from tests.appliance.rig import isolate, sheet, switched_on
 from tests.appliance.store import records
 from tests.benchmarks.speed import baseline_unit
 from tests.webui.visitors import PASSWORD, add_users
@@ -91,18 +89,20 @@ def measured(station, client, questioned):
 
 def main():
     unit, columns = 1000 * baseline_unit(), []
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as monkeypatch:
-        with closing(Station(isolate(Path(folder), monkeypatch))) as station:
-            station.look_for_key()
-            add_users(station.office.store)
-            client, office = create_app(station).test_client(), Office(station.office.store, station.settings)
-            with client.session_transaction() as session:
-                session["csrf"] = "token"
-            client.post("/login", data={"csrf": "token", "name": "administrator", "password": PASSWORD})
-            written = [office.sample([sheet(writer, lines=1)], "text") for writer in range(1, 21)]
-            for writers, count in SIZES:
-                fill(office.store, written, writers, count)
-                columns.append(measured(station, client, office.sample([sheet(1, 1)], "text")))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        pytest.MonkeyPatch.context() as monkeypatch,
+        switched_on(isolate(Path(folder), monkeypatch)) as station,
+    ):
+        add_users(station.office.store)
+        client, office = create_app(station).test_client(), Office(station.office.store, station.settings)
+        with client.session_transaction() as session:
+            session["csrf"] = "token"
+        client.post("/login", data={"csrf": "token", "name": "administrator", "password": PASSWORD})
+        written = [office.sample([sheet(writer, lines=1)], "text") for writer in range(1, 21)]
+        for writers, count in SIZES:
+            fill(office.store, written, writers, count)
+            columns.append(measured(station, client, office.sample([sheet(1, 1)], "text")))
     print(
         f"| CPU ms | {' | '.join(f'{writers:,} writers, {count:,} cases' for writers, count in SIZES)} |\n|---|---|---|"
     )

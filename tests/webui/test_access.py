@@ -5,7 +5,6 @@ import ipaddress
 import re
 import shutil
 import time
-from contextlib import closing, contextmanager
 
 import pytest
 import requests
@@ -13,10 +12,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from appliance.station.station import Station
 from appliance.store import users
 from scanner.errors import UsageError
-from tests.appliance.rig import isolate
+from tests.appliance.rig import isolate, switched_on
 from tests.appliance.store.records import add_case
 from tests.webui.visitors import PASSWORD, add_users, serving
 from webui.app import create_app
@@ -31,16 +29,16 @@ LEAST_ROLE = {
         GET /  GET,POST /account  POST /stay  GET /status  GET /status/checks
         GET /kiosk/  GET /kiosk/news  POST /kiosk/upload  POST /kiosk/scan  POST /kiosk/act  POST /kiosk/clear
         GET,POST /kiosk/people  GET /kiosk/picture/9/9  GET /kiosk/case/9/9  GET /kiosk/why  GET,POST /kiosk/mark/9/9
-        GET,POST /kiosk/enrol  GET /kiosk/sheet
+        GET,POST /kiosk/enrol  GET /kiosk/sheet  GET /kiosk/chart
         GET /people/  GET,POST /people/new  GET,POST /people/9  GET /people/9/picture/9
         GET /api/v1/status  POST /api/v1/compare  GET,POST /api/v1/people  GET /api/v1/people/9
         POST /api/v1/people/9/samples  GET /api/v1/cases/9  POST /api/v1/cases/9/refer  GET /api/v1/cases/9/report
     """,
     "examiner": """
-        GET /desk/  GET /desk/cases.csv  GET /desk/9  GET /desk/9/chart  GET /desk/9/picture/9/9  GET /desk/9/reading/9/9
+        GET /desk/  GET /desk/cases.csv  GET /desk/9  GET /desk/9/chart  GET /desk/9/picture/9/9
         POST /desk/9/act  GET,POST /desk/9/edit/9/9  GET /desk/9/transcript/9/9  POST /desk/9/provenance/9
         GET /desk/9.pdf  GET /desk/9/print  POST /desk/9/stick  GET,POST /desk/spot  GET,POST /desk/identify
-        POST /people/9/withdraw/9
+        GET /desk/9/reading/9/9  POST /people/9/withdraw/9
         POST /api/v1/identify  GET /api/v1/cases  POST /api/v1/cases/9/notes  POST /api/v1/cases/9/conclusions
         GET /api/v1/cases/9/export
     """,
@@ -83,13 +81,6 @@ def data(tmp_path, monkeypatch):
     data.mkdir()
     (data / "settings.toml").write_text("[scanner]\ndevice = 'none'")
     return data
-
-
-@contextmanager
-def switched_on(data):
-    with closing(Station(data)) as station:
-        station.look_for_key()
-        yield station
 
 
 @pytest.fixture

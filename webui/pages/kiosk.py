@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from flask import Blueprint, abort, g, render_template, request, url_for
+from flask import Blueprint, abort, g, get_template_attribute, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from appliance.station.visit import Part, Side, Visit
@@ -177,9 +177,15 @@ def case_picture(position: int, page: int) -> ResponseReturnValue:
 @pages.get("/why")
 @needs("clerk")
 def why() -> str:
-    visit, case = _answered()
-    explanation = casework.explanation(station().counter.office, case)
-    return render_template("kiosk/why.html", visit=visit, explanation=explanation)
+    return render_template("kiosk/why.html", visit=_answered()[0])
+
+
+@pages.get("/chart")
+@needs("clerk")
+def chart() -> str:
+    return get_template_attribute("opinion.html", "chart")(
+        casework.explanation(station().counter.office, _answered()[1])
+    )
 
 
 @pages.route("/mark/<int:index>/<int:page>", methods=["GET", "POST"])

@@ -69,7 +69,8 @@ def test_a_killed_run_resumes_but_not_for_a_file_that_changed(tmp_path):
     script = (
         "import os, signal, sys; from appliance.batch import table; from appliance.cli import main\n"
         "add, count = table.Journal.add, iter(range(2))\n"
-        "table.Journal.add = lambda *given: (add(*given), next(count, None) is None and os.kill(os.getpid(), signal.SIGKILL))\n"
+        "def add_and_die(*given): add(*given); next(count, None) is None and os.kill(os.getpid(), signal.SIGKILL)\n"
+        "table.Journal.add = add_and_die\n"
         "main(sys.argv[1:])"
     )
     assert subprocess.run([sys.executable, "-c", script, *arguments]).returncode == -signal.SIGKILL

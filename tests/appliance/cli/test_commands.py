@@ -118,6 +118,7 @@ def test_enroll_identify_back_up_erase_and_restore(run, tmp_path, monkeypatch):
     assert found["candidates"][0]["log10_lr"] == run("compare", sheet(2, 1), sheet(2, 0), "--json")["log10_lr"]
 
     code = run("backup", "copy").split()[2]
+    assert "not a backup" in run("backup", "key", code=2)
     run("person", "erase", "=1+1", code=2)
     run("person", "erase", "=1+1", "--yes")
     assert [each["name"] for each in run("identify", sheet(2, 1), "--json")["candidates"]] == ["O'Neil"]
