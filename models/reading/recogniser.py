@@ -24,10 +24,11 @@ class Recognised:
     """The natural-log probability of each label, a row for each frame."""
 
 
-def recognise(images: Sequence[LineImage], script: Script) -> list[Recognised]:
+def recognise(images: Sequence[LineImage], script: Script, courses: Sequence[Course] = ()) -> list[Recognised]:
+    """Each image along its own course, unless one is given for each."""
     if not images:
         return []
-    courses = [course_of(image.cover, script) for image in images]
+    courses = courses or [course_of(image.cover, script) for image in images]
     strips = [shrink(straighten(image.cover, course)) for image, course in zip(images, courses, strict=True)]
     blank = np.zeros((HEIGHT, BETWEEN_LINES * FRAME), np.uint8)
     page = np.hstack([part for strip in strips for part in (blank, strip)] + [blank])

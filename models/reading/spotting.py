@@ -18,12 +18,13 @@ from models.reading.alphabet import ALPHABETS, BLANK, labels_of
 from models.reading.ctc import likelihoods, padded
 from models.reading.lines import LineImage
 from models.reading.recogniser import recognise
+from models.reading.strip import course_of
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
 
 FORMAT = 1
-WORTH_SHOWING = 0.3
-"""The score above which a hit is about as likely to be the word as not."""
+WORTH_SHOWING = 0.45
+"""Of the hits above this score, about four in five are the word."""
 LONGEST_QUERY = 40
 STEP = 0.25
 """Of the stored log probabilities, in nats."""
@@ -31,6 +32,20 @@ FLOOR = 12.0
 SURELY_BLANK = 0.98
 READINGS = 12
 """Of an example image, the likeliest spellings that are searched for."""
+DRAWS = 60
+VIEWS = (
+    (1, 1, 0),
+    (0.8, 1.15, 0),
+    (1.2, 0.85, 0),
+    (1, 1.3, 0),
+    (0.8, 0.9, 0.3),
+    (1.2, 1.1, -0.3),
+    (1, 1, 0.5),
+    (1, 1, -0.5),
+)
+"""A lone word shows its size and level poorly, so it is read at several, as `Course.varied` takes them."""
+SHARPNESS = 3
+"""The power in the mean over an example's spellings, so that matching one well beats being near them all."""
 _ALIKE = str.maketrans("آأإىةؤئ", "ااايهوي")
 
 Query = dict[Script, tuple[NDArray[np.intp], NDArray[np.float64]]]
@@ -112,24 +127,32 @@ def query_of_text(word: str) -> Query:
     return {script: spelt for script, spelt in query.items() if spelt[0].size == longest}
 
 
-def _readings(chances: NDArray) -> tuple[NDArray[np.intp], NDArray[np.float64]] | None:
-    """The likeliest spellings among the best path and paths drawn at random, with a fixed seed."""
-    draws = np.random.default_rng(0).random((20 * READINGS, len(chances), 1))
+def _spellings(chances: NDArray) -> set[tuple[int, ...]]:
+    """Of the best path, and of paths drawn at random with a fixed seed."""
+    draws = np.random.default_rng(0).random((DRAWS, len(chances), 1))
     paths = np.vstack([chances.argmax(1), (chances.cumsum(1)[:, :-1] < draws).sum(2)])
-    spellings = {tuple(path[(np.diff(path, prepend=BLANK) != 0) & (path != BLANK)]) for path in paths}
-    usable = [np.array(spelling) for spelling in sorted(spellings) if 0 < len(spelling) <= LONGEST_QUERY]
-    if not usable:
+    return {tuple(path[(np.diff(path, prepend=BLANK) != 0) & (path != BLANK)].tolist()) for path in paths}
+
+
+def _readings(cover: Raster, script: Script) -> tuple[NDArray[np.intp], NDArray[np.float64]] | None:
+    """The likeliest spellings, over all the `VIEWS` of a word."""
+    course = course_of(cover, script)
+    courses = [course.varied(*view) for view in VIEWS]
+    image = LineImage((0, 0, cover.shape[1], cover.shape[0]), cover)
+    views = [_folded(view.frames, script) for view in recognise([image] * len(VIEWS), script, courses)]
+    spellings = sorted({each for view in views for each in _spellings(view) if 0 < len(each) <= LONGEST_QUERY})
+    if not spellings:
         return None
-    words, starts = padded(usable), np.zeros(len(usable), np.intp)
-    ln_p = likelihoods(chances, starts, starts + len(chances), words)
+    words, starts = padded([np.array(each) for each in spellings]), np.zeros(len(spellings), np.intp)
+    ln_p = logsumexp([likelihoods(view, starts, starts + len(view), words) for view in views], 0)
     best = np.argsort(-ln_p, kind="stable")[:READINGS]
-    return words[best], ln_p[best] - logsumexp(ln_p[best])
+    longest = np.count_nonzero(words[best], axis=1).max()
+    return words[best, :longest], ln_p[best] - logsumexp(ln_p[best])
 
 
 def query_of_cover(cover: Raster) -> Query:
     """One word is too little to be sure of its script, so it is read in both."""
-    image = LineImage((0, 0, cover.shape[1], cover.shape[0]), cover)
-    found = {script: _readings(_folded(recognise([image], script)[0].frames, script)) for script in ALPHABETS}
+    found = {script: _readings(cover, script) for script in ALPHABETS}
     if not any(found.values()):
         raise UnusableInput("No word could be read in the example. Crop it closely around one handwritten word.")
     return {script: readings for script, readings in found.items() if readings}
@@ -150,7 +173,7 @@ def scores(query: Query, index: WordIndex) -> NDArray[np.float64]:
     ln_p = likelihoods(chances, np.tile(starts, len(words)), np.tile(ends, len(words)), words.repeat(len(ends), 0))
     best = -STEP * np.add.reduceat(index.costs.min(1).astype(np.intp), starts)
     loss = (ln_p.reshape(len(words), -1) - best) / ((words != BLANK).sum(1, keepdims=True) + 1)
-    return np.minimum(np.exp(weights) @ np.exp(loss), 1)
+    return np.minimum(np.exp(weights) @ np.exp(SHARPNESS * loss), 1) ** (1 / SHARPNESS)
 
 
 def search(query: Query, index: WordIndex) -> list[Hit]:

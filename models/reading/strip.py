@@ -1,6 +1,6 @@
 """A line of ink as the recogniser sees it: straight, upright, at one size, and running left to right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -50,6 +50,11 @@ class Course:
     def along(self, xs: NDArray, ys: NDArray) -> NDArray[np.float64]:
         """The strip column of each pixel."""
         return (xs - self.slant * self.rise(xs, ys) - self.start) * self.step
+
+    def varied(self, taller: float, wider: float, lower: float) -> "Course":
+        """With the spread and the step multiplied, and the middle lowered by some spreads."""
+        centre, frames = self.centre + lower * self.spread, int(self.frames * wider) + 1
+        return replace(self, centre=centre, spread=self.spread * taller, step=self.step * wider, frames=frames)
 
 
 def _centre(xs: NDArray, ys: NDArray, width: int) -> tuple[NDArray[np.float64], float]:
