@@ -2,14 +2,16 @@ VENV ?= .venv
 PYTHON ?= python3
 ARCH ?= arm64 amd64
 BIN := $(VENV)/bin
-# Python compiles what it imports, which is a small part of what is installed.
-PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet --no-compile
+PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TRAINING_FONTS := fonts-arabeyes fonts-breip fonts-comic-neue fonts-dancingscript fonts-dejavu-core fonts-dejavu-extra \
 	fonts-dkg-handwriting fonts-ecolier-court fonts-hosny-amiri fonts-kacst fonts-kristi fonts-liberation \
 	fonts-noto-core fonts-rufscript fonts-urw-base35 fonts-wqy-microhei
 DEBIAN_PACKAGES := $(TRAINING_FONTS) chromium gcc libsane-dev mmdebstrap poppler-utils python3-dev python3-venv \
 	qemu-user-static sane-airscan systemd udev
+
+# The large libraries of training are installed uncompiled, and Python keeps what it compiles of them.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test check deb test-setup debian-packages
 
@@ -25,7 +27,7 @@ check: test-setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-deb: $(VENV)/.run
+deb: $(VENV)/.base
 	$(BIN)/python -m deploy.package $(ARCH) $(ARGS)
 
 test-setup: debian-packages $(VENV)/.test $(VENV)/.sane
@@ -40,17 +42,21 @@ $(VENV)/.made:
 	$(PYTHON) -m venv $(VENV)
 	touch $@
 
-# python-sane has no wheel. Where it cannot be built, uploads and the simulated scanner still work.
-$(VENV)/.run: pyproject.toml $(VENV)/.made
+$(VENV)/.base: pyproject.toml | $(VENV)/.made
 	$(PIP) --editable .
+	$(BIN)/python -m compileall -q scanner models firmware appliance webui
+	touch $@
+
+# python-sane has no wheel. Where it cannot be built, uploads and the simulated scanner still work.
+$(VENV)/.run: $(VENV)/.base
 	@$(PIP) python-sane 2>/dev/null || echo "No real scanners: install gcc and libsane-dev, then remove $@ and run again."
 	touch $@
 
 # torch goes first and alone, so that no other package chooses a build of it.
-$(VENV)/.test: pyproject.toml $(VENV)/.made
-	$(PIP) torch==2.13.0
-	$(PIP) --editable '.[heic,train,test]'
-	touch $@ $(VENV)/.run
+$(VENV)/.test: $(VENV)/.base
+	$(PIP) --no-compile torch==2.13.0
+	$(PIP) --no-compile --editable '.[heic,train,test]'
+	touch $@
 
 $(VENV)/.sane: $(VENV)/.test | debian-packages
 	$(PIP) python-sane

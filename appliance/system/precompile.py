@@ -4,6 +4,7 @@ Compiling every bundled file would take several times as long, mostly on parts o
 """
 
 import pkgutil
+import sys
 from importlib import import_module
 
 PACKAGES = ("scanner", "models", "firmware", "appliance", "webui")
@@ -17,5 +18,6 @@ def import_all(name: str) -> None:
 
 
 if __name__ == "__main__":
+    sys.dont_write_bytecode = False
     for package in PACKAGES:
         import_all(package)
