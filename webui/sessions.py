@@ -133,7 +133,7 @@ def guard() -> ResponseReturnValue | None:
     """Runs before every page. A view without a rule fails, so none is open by mistake."""
     if request.endpoint in (None, "static"):
         return None
-    rule: Rule = current_app.view_functions[request.endpoint].rule  # type: ignore[attr-defined,index]
+    rule: Rule = current_app.view_functions[request.endpoint].rule  # type: ignore[union-attr]
     g.user = _signed_in(rule.passive)
     if rule.role != ANYONE:
         if not g.user:

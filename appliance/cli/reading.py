@@ -96,7 +96,8 @@ def _spot(options: argparse.Namespace) -> None:
             query = spotting.query_of_image(next(read_pages(options.image)))
     else:
         query = spotting.query_of_text(options.text)
-    hits, refusals = [], []
+    hits: list[dict] = []
+    refusals = []
     for path in options.files:
         try:
             with concerning(path):

@@ -104,7 +104,7 @@ def sample_ids(db: Transaction, case_id: int) -> list[int]:
 def get(db: Transaction, case_id: int) -> Case:
     answers = "SELECT * FROM answers LEFT JOIN calibrations ON sha256 = calibration WHERE case_id = ? ORDER BY id"
     rows = db.rows("SELECT created, actor, text, step, blind FROM remarks WHERE case_id = ? ORDER BY id", case_id)
-    remarks = [Remark(**row | {"blind": bool(row["blind"])}) for row in rows]
+    remarks = [Remark(blind=bool(row.pop("blind")), **row) for row in rows]
     return Case(
         **vars(heading(db, case_id)),
         samples=tuple(samples.get(db, sample_id) for sample_id in sample_ids(db, case_id)),

@@ -85,7 +85,7 @@ class Keys:
 
     def __init__(self, content: bytes | None = None) -> None:
         try:
-            given = json.loads(content) if content is not None else {"format": FORMAT, "slots": {}}
+            given: dict = json.loads(content) if content is not None else {"format": FORMAT, "slots": {}}
             stored_format, self.slots = given["format"], dict(given["slots"])
         except (ValueError, KeyError, TypeError):
             raise Locked("The store's keys.json is damaged. Restore a backup.") from None

@@ -54,7 +54,7 @@ def get(db: Transaction, sample_id: int) -> StoredSample:
     if not (rows := db.rows("SELECT * FROM samples WHERE id = ?", sample_id)):
         raise NotFound("There is no such sample. It may have been erased.")
     row = rows[0]
-    parsed = {
+    parsed: dict[str, Any] = {
         "enrolled": bool(row["enrolled"]),
         "synthetic": bool(row["synthetic"]),
         "leaves": tuple(Leaf(**leaf) for leaf in json.loads(row["leaves"])),

@@ -119,6 +119,7 @@ def authenticate(store: Store, name: str, password: str) -> User | None:
     """Takes as long for an unknown name as for a wrong password."""
     with store.reading() as db:
         user = find(db, name)
+    right: bool
     expected = user.password if user else _nobody()
     try:
         with _one_at_a_time:

@@ -42,6 +42,10 @@ def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event
     return content.Event(datetime.fromisoformat(entry.created), entry.actor, what)
 
 
+def _conclusion(given: cases.Remark) -> content.Conclusion:
+    return content.Conclusion(given.actor, f"{SCALE[given.step or 0]}. {given.text}".strip(), given.blind)
+
+
 def _render(report: content.CaseReport) -> bytes:
     from appliance.reports.case import case_report
 
@@ -85,8 +89,6 @@ def report(office: Office, actor: str, case_id: int) -> bytes:
         provenance = ", ".join(filter(None, [sample.provenance.written_on, *sample.provenance.labels]))
         exhibits.append([content.Sample(each.name, each.content, provenance) for each in office.originals(sample.id)])
     answers = iter(case.answers)
-    last = case.conclusions[-1] if case.conclusions else None
-    conclusion = last and content.Conclusion(last.actor, f"{SCALE[last.step or 0]}. {last.text}".strip(), last.blind)
     contents = content.CaseReport(
         result=case.answer.result,
         questioned=exhibits[0],
@@ -100,7 +102,7 @@ def report(office: Office, actor: str, case_id: int) -> bytes:
         edits=list(_edits_in_words(case.answer.edits)),
         history=[_event(entry, answers) for entry in case.history if entry.action != "case.viewed"],
         notes=[f"{note.actor}: {note.text}" for note in case.notes],
-        conclusion=conclusion,
+        conclusion=_conclusion(case.conclusions[-1]) if case.conclusions else None,
         site_calibrated=case.answer.calibration is not None,
         clock_trusted=is_trusted(office.store.data),
     )

@@ -29,7 +29,7 @@ def spot(office: Office, actor: str, query: Query, before: int | None = None) ->
         audit.record(db, actor, "search.spotted")
         case_ids = cases.newest_of_text(db, CASES_PER_SEARCH + 1, before)
     sightings = []
-    searched = set()
+    searched: set[int] = set()
     for case_id in case_ids[:CASES_PER_SEARCH]:
         with office.store.reading() as db:
             fresh = [(at, each) for at, each in enumerate(cases.sample_ids(db, case_id)) if each not in searched]

@@ -33,7 +33,7 @@ def _refused(error: SamehandError) -> ResponseReturnValue:
     return {"code": code, "message": describe(error)}, status
 
 
-def _http_error(error: HTTPError) -> ResponseReturnValue:
+def _http_error(error: HTTPError) -> tuple[dict, int, Any]:
     status = error.status_code
     code = "too_large" if status == 413 else HTTP_STATUS_CODES[status].lower().replace(" ", "_")
     message = f"{error.message}: {error.detail}" if error.detail else error.message
@@ -55,7 +55,7 @@ def _with_failures(spec: Any) -> Any:
 
 
 def create_api(station: Station, hosts: Collection[str]) -> APIFlask:
-    api = APIFlask(__name__, "samehand", version("samehand"), docs_path=None, static_folder=None)
+    api = APIFlask(__name__, "samehand", version("samehand"), docs_path=None, static_folder=None)  # type: ignore[arg-type]
     api.config.update(
         AUTO_OPERATION_ID=True,
         AUTO_TAGS=False,

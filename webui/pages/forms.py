@@ -74,7 +74,7 @@ def consented_provenance() -> Provenance:
 
 def boxes(leaf: Leaf) -> list[Box]:
     """Each as x, y, width, height, with semicolons between them."""
-    found = []
+    found: list[Box] = []
     for text in filter(str.strip, request.values.get("boxes", "").split(";")):
         numbers = re.fullmatch(r"\s*(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})\s*", text)
         x, y, width, height = map(int, numbers.groups()) if numbers else (0, 0, 0, 0)

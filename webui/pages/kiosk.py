@@ -183,9 +183,8 @@ def why() -> str:
 @pages.get("/chart")
 @needs("clerk")
 def chart() -> str:
-    return get_template_attribute("opinion.html", "chart")(
-        casework.explanation(station().counter.office, _answered()[1])
-    )
+    explanation = casework.explanation(station().counter.office, _answered()[1])
+    return get_template_attribute("opinion.html", "chart")(explanation)
 
 
 @pages.route("/mark/<int:index>/<int:page>", methods=["GET", "POST"])
