@@ -1,6 +1,5 @@
 """The clerk's screen. It shows the counter's visit, and asks again whenever that changes."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 from flask import Blueprint, abort, g, get_template_attribute, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from appliance.station.counter import MAX_FILES
 from appliance.station.visit import Part, Side, Visit
 from appliance.store import cases, people
 from appliance.store.database import Conflict
@@ -85,9 +85,10 @@ def _script(*usual: str) -> Script:
 def _specimen(visit: Visit) -> Scanner:
     script = _script(*(part.analysed.script for part in visit.parts["known"] if part.analysed and visit.kind == "text"))
     hand = forms.choice("specimen", "1", "2", "forged")
-    writer, sheet = 2 if hand == "2" else 1, secrets.randbelow(10**6)
+    # No sheet is given twice in a visit, which would be refused as a copy.
+    sheet = sum(len(part.originals) for part in visit.parts[_side()]) + (0 if _side() == "known" else MAX_FILES)
     simulated = SimulatedScanner()
-    simulated.load(Specimen(writer, script, visit.kind, sheet, hand == "forged"))
+    simulated.load(Specimen(2 if hand == "2" else 1, script, visit.kind, sheet, hand == "forged"))
     return simulated
 
 
