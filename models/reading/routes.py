@@ -39,23 +39,24 @@ def map_transcript(transcript: str, lines: Sequence[NDArray], script: Script) ->
 
 class Lexicon:
     def __init__(self, entries: Sequence[str], script: Script) -> None:
-        words = {word for entry in entries for word in spell(entry, script).split()}
+        words = set(spell(" ".join(entries), script).split())
         words |= {word[0].upper() + word[1:] for word in words}
-        self._words = [labels_of(word, script) for word in sorted(words)]
+        self._labels = labels = labels_of(" ".join(sorted(words)), script)
+        self._spaces = np.r_[-1, np.flatnonzero(labels == SPACE), len(labels)]
         self._bags = np.zeros((len(words), len(ALPHABETS[script])), np.float32)
-        for bag, word in zip(self._bags, self._words, strict=True):
-            np.add.at(bag, word, 1)
+        np.add.at(self._bags, (np.cumsum(labels == SPACE)[labels != SPACE], labels[labels != SPACE]), 1)
         self._norms = (self._bags**2).sum(1)
 
     def correct(self, span: Span, frames: NDArray) -> Span:
         """The word as the lexicon's likeliest entry, unless none is near what is written."""
-        if not self._words:
+        if not len(self._bags):
             return span
         start, end = span.frames
         frames = without_spaces(frames[start:end])
         chances = np.exp(frames)
-        unlike = self._norms - 2 * self._bags @ chances.sum(0)
-        words = [self._words[index] for index in np.argsort(unlike, kind="stable")[:SHORTLIST]]
+        unlike = self._norms - self._bags @ (2 * chances.sum(0))
+        nearest = np.sort(np.argpartition(unlike, min(SHORTLIST, len(unlike)) - 1)[:SHORTLIST])
+        words = [self._labels[self._spaces[index] + 1 : self._spaces[index + 1]] for index in nearest]
         starts = np.zeros(len(words), np.intp)
         scores = likelihoods(chances, starts, starts + len(frames), padded(words))
         word = words[scores.argmax()]
