@@ -12,8 +12,9 @@ from contextlib import contextmanager
 from itertools import tee
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
+from scanner.devices.faults import cancelled
 from scanner.errors import SamehandError, UnusableInput
 
 T = TypeVar("T")
@@ -22,6 +23,9 @@ JOB_SECONDS = 900
 QUEUE_BYTES = 200_000_000
 """Uploads wait in memory, never on the disk."""
 
+_to_parent: Connection | None = None
+"""Set in a worker process."""
+
 
 class QueueFull(SamehandError):
     """There is no room for another job."""
@@ -29,6 +33,14 @@ class QueueFull(SamehandError):
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checkpoint() -> None:
+    """A job calls this between its pages, and stops here if it has been cancelled."""
+    if _to_parent:
+        _to_parent.send(("cancelled?", None))
+        if _to_parent.recv():
+            raise cancelled()
 
 
 def _pull(pipe: Connection) -> Iterator[Any]:
@@ -40,6 +52,8 @@ def _pull(pipe: Connection) -> Iterator[Any]:
 
 
 def _work(pipe: Connection, threads: int) -> None:
+    global _to_parent
+    _to_parent = pipe
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     from models.runtime import use_threads
 
@@ -55,6 +69,13 @@ def _work(pipe: Connection, threads: int) -> None:
             del arguments, reply
     except (EOFError, ConnectionError):
         pass  # The parent has gone.
+
+
+class Job(NamedTuple):
+    function: Callable[..., Any]
+    arguments: tuple
+    feed: Iterable | None = None
+    cancel: threading.Event | None = None
 
 
 class Worker:
@@ -73,24 +94,27 @@ class Worker:
         theirs.close()
         self.process = process
 
-    def _attempt(self, function: Callable[..., Any], arguments: tuple, feed: Iterator | None) -> tuple[str, Any]:
+    def _attempt(self, job: Job, feed: Iterator | None) -> tuple[str, Any]:
         if self.process is None:
             self._start()
-        self._pipe.send((function, arguments, feed is not None))
+        self._pipe.send((job.function, job.arguments, feed is not None))
         while self._pipe.poll(JOB_SECONDS):
             kind, value = self._pipe.recv()
-            if feed is None or kind != "next":
+            if kind == "cancelled?":
+                self._pipe.send(job.cancel is not None and job.cancel.is_set())
+            elif kind == "next" and feed is not None:
+                self._pipe.send(next(feed, None))
+            else:
                 return kind, value
-            self._pipe.send(next(feed, None))
         raise EOFError
 
-    def call(self, function: Callable[..., T], arguments: tuple, feed: Iterable | None) -> T:
-        for items in (None, None) if feed is None else tee(feed):
+    def call(self, job: Job) -> Any:
+        for items in (None, None) if job.feed is None else tee(job.feed):
             if self._closed:
                 break
             kind = "died"
             try:
-                kind, value = self._attempt(function, arguments, items)
+                kind, value = self._attempt(job, items)
             except (EOFError, ConnectionError):
                 continue
             finally:
@@ -123,23 +147,29 @@ class Workers:
         # Jobs take their turn through these threads, first come first served.
         self._turns = ThreadPoolExecutor(count)
 
-    def _run(self, function: Callable[..., T], arguments: tuple, feed: Iterable | None) -> T:
+    def _run(self, job: Job) -> Any:
         worker = self._idle.get()
         try:
-            return worker.call(function, arguments, feed)
+            return worker.call(job)
         finally:
             self._idle.put(worker)
 
-    def call(self, function: Callable[..., T], *arguments: Any, feed: Iterable | None = None) -> T:
+    def call(
+        self,
+        function: Callable[..., T],
+        *arguments: Any,
+        feed: Iterable | None = None,
+        cancel: threading.Event | None = None,
+    ) -> T:
         """With `feed`, the function's first argument is an iterator that gives its items as they arrive."""
-        return self._turns.submit(self._run, function, arguments, feed).result()
+        return self._turns.submit(self._run, Job(function, arguments, feed, cancel)).result()
 
     def map(self, function: Callable[..., T], jobs: Iterable[tuple]) -> Iterator[T | SamehandError]:
         """Each job's result or refusal, in order, taking only a few jobs ahead."""
 
         def outcome(arguments: tuple) -> T | SamehandError:
             try:
-                return self._run(function, arguments, None)
+                return self._run(Job(function, arguments))
             except SamehandError as error:
                 return error
 

@@ -145,7 +145,7 @@ class Counter:
         part.analysed = part.problem = None
         try:
             feed = part.originals if arriving is None else arriving
-            part.analysed = worker.call(jobs.analysed, visit.kind, part.edits, feed=feed)
+            part.analysed = worker.call(jobs.analysed, visit.kind, part.edits, feed=feed, cancel=visit.cancel)
             part.leaves = part.analysed.leaves
         except UnusableInput as error:
             part.problem = error

@@ -10,6 +10,7 @@ import cv2
 
 from appliance.answers import concerning
 from appliance.samples import Analysed, Edits, Leaf, Original, Provenance, Sample, pages_of
+from appliance.workers import checkpoint
 from models.analysis import Analysis, PageReading, analyse
 from models.cleaning.ink import move_box
 from models.evidence.opinion import Kind
@@ -30,6 +31,7 @@ def analysed(originals: Iterable[Original], kind: Kind, edits: Edits) -> Analyse
 
     def pages() -> Iterator[Page]:
         for page in pages_of(originals):
+            checkpoint()
             sizes.append(page.grey.shape[::-1])
             yield page
 

@@ -1,10 +1,14 @@
+import itertools
 import os
+import threading
 
 import pytest
 
+from appliance.work import jobs
 from appliance.workers import QUEUE_BYTES, Gate, QueueFull, Workers
+from scanner.devices.faults import Cancelled
 from scanner.errors import UnusableInput
-from tests.appliance.rig import wait_for
+from tests.appliance.rig import BLANK, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +28,19 @@ def test_a_page_is_worked_on_before_the_next_arrives(workers, tmp_path):
             wait_for((tmp_path / name).exists)
 
     assert len(workers.call(touch_each, feed=arriving())) == 2
+
+
+def test_a_cancelled_analysis_stops_and_keeps_its_worker(workers):
+    cancel, process = threading.Event(), workers.call(os.getpid)
+
+    def arriving():
+        yield BLANK
+        cancel.set()
+        yield from itertools.repeat(BLANK)
+
+    with pytest.raises(Cancelled):
+        workers.call(jobs.analysed, "text", {}, feed=arriving(), cancel=cancel)
+    assert workers.call(os.getpid) == process
 
 
 def test_a_job_that_kills_its_worker_is_refused_and_the_next_is_done(workers):

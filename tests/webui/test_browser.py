@@ -40,7 +40,8 @@ def answer_shown(visitor, site, after=None):
     """The screen, its lamps and the real panel all give the stored answer."""
     visit = site.station.counter.visit
     wait_for(lambda: visit.case not in (None, after) or visit.doubt or visit.problem)
-    assert (case := visit.case), visit.doubt or visit.problem
+    case = visit.case
+    assert case, visit.doubt or visit.problem
     expect(visitor.page.locator(".case-number")).to_have_text(re.compile(rf"\b{case.id}\b"))
     visitor.sees(case.answer.result.opinion.text, ".verdict")
     expect(visitor.page.locator(f".verdict.{case.light}")).to_be_visible()

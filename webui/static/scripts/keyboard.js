@@ -36,8 +36,8 @@ export function offerKeyboard() {
   }
 
   function key(text, press, { name, style = "command", pressed } = {}) {
-    const button = Object.assign(document.createElement("button"), { type: "button", textContent: text, className: style });
-    button.tabIndex = -1;
+    const button = document.createElement("button");
+    Object.assign(button, { type: "button", textContent: text, className: style, tabIndex: -1 });
     if (name) button.ariaLabel = board.dataset[name];
     if (pressed !== undefined) button.ariaPressed = pressed;
     button.addEventListener("click", press);
@@ -46,7 +46,8 @@ export function offerKeyboard() {
 
   function change(name, shift) {
     [layout, shifted] = [name, shift];
-    const rows = (shifted ? SHIFTED : LAYOUTS)[layout].map((row) => [...row].map((each) => key(each, () => type(each), { style: "" })));
+    const letter = (each) => key(each, () => type(each), { style: "" });
+    const rows = (shifted ? SHIFTED : LAYOUTS)[layout].map((row) => [...row].map(letter));
     rows[2].unshift(key("⇧", () => change(layout, !shifted), { name: "shift", pressed: shifted }));
     rows[2].push(key("⌫", () => type("", 1), { name: "erase" }));
     rows.push([
@@ -79,7 +80,8 @@ export function offerKeyboard() {
     show(!board.hidden);
   });
   document.addEventListener("pointerdown", ({ target, pointerType }) => {
-    if (pointerType === "touch" && target.matches(TYPED)) target.inputMode = "none"; // A tablet's own would cover this one.
+    // A tablet's own keyboard would cover this one.
+    if (pointerType === "touch" && target.matches(TYPED)) target.inputMode = "none";
   });
   document.addEventListener("click", ({ target }) => target.inputMode === "none" && show(true));
 }
