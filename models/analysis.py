@@ -99,9 +99,9 @@ def _read(page: Page, edits: PageEdits) -> tuple[Ink, Writing, Layout, bool]:
     return ink, writing, layout, in_two_hands()
 
 
-def _of_text(pages: Iterable[Page], edits: Edits, keep_pages: bool) -> Analysis:
+def _of_text(pages: Iterable[Page], edits: Edits, seen: Callable[[PageReading], None] | None) -> Profile:
     parts: list[Writing] = []
-    readings, imprints = [], []
+    imprints = []
     synthetic = several_hands = False
     for number, is_synthetic, (ink, writing, layout, in_two_hands) in _written(pages, edits, _read):
         if parts and ink.script != parts[0].script:
@@ -109,11 +109,10 @@ def _of_text(pages: Iterable[Page], edits: Edits, keep_pages: bool) -> Analysis:
         parts.append(writing)
         imprints.append(Imprint.of(ink.mask))
         synthetic, several_hands = synthetic or is_synthetic, several_hands or in_two_hands
-        if keep_pages:
-            readings.append(PageReading(number, ink, layout, writing.letters))
+        if seen:
+            seen(PageReading(number, ink, layout, writing.letters))
     several_hands = several_hands or odd_one(parts) is not None
-    profile = Profile(model_version(), synthetic, Writing.join(parts), tuple(imprints), several_hands)
-    return Analysis(profile, tuple(readings))
+    return Profile(model_version(), synthetic, Writing.join(parts), tuple(imprints), several_hands)
 
 
 def _of_signatures(pages: Iterable[Page], edits: Edits) -> Analysis:
@@ -127,11 +126,19 @@ def _of_signatures(pages: Iterable[Page], edits: Edits) -> Analysis:
 
 def analyse(pages: Iterable[Page], kind: Kind = "text", edits: Edits | None = None) -> Analysis:
     """A sample's profile, with what was read on each page. It raises a `Refusal` for what cannot be judged."""
-    return _of_text(pages, edits or {}, keep_pages=True) if kind == "text" else _of_signatures(pages, edits or {})
+    if kind == "signature":
+        return _of_signatures(pages, edits or {})
+    readings: list[PageReading] = []
+    return Analysis(_of_text(pages, edits or {}, readings.append), tuple(readings))
 
 
-def profile_of(pages: Iterable[Page], kind: Kind = "text", edits: Edits | None = None) -> Profile:
-    """The profile alone, for which no page is kept in memory."""
+def profile_of(
+    pages: Iterable[Page],
+    kind: Kind = "text",
+    edits: Edits | None = None,
+    seen: Callable[[PageReading], None] | None = None,
+) -> Profile:
+    """The profile alone, for which no page is kept in memory. `seen` is shown each page of text in passing."""
     if kind == "text":
-        return _of_text(pages, edits or {}, keep_pages=False).profile
+        return _of_text(pages, edits or {}, seen)
     return _of_signatures(pages, edits or {}).profile

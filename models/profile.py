@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from models.evidence.opinion import Kind
 from models.features.copies import Imprint
-from models.features.letters import Letters
 from models.features.writing import Writing
 from models.signatures.signature import Signature
 
@@ -29,8 +28,8 @@ def _restored(kind: Any, prefix: str, arrays: Mapping[str, NDArray]) -> Any:
     values = {}
     for field in fields(kind):
         name = f"{prefix}.{field.name}"
-        if field.type is Letters:
-            values[field.name] = _restored(Letters, name, arrays)
+        if is_dataclass(field.type):
+            values[field.name] = _restored(field.type, name, arrays)
         else:
             array = arrays[name]
             values[field.name] = array if array.ndim else array.item()

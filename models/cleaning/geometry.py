@@ -13,8 +13,10 @@ LARGEST_SKEW = 25
 SKEW_POINTS = 6000
 SHORTEST_LEVELLED = 250
 """Working pixels. Writing shorter than this, a word or two, does not show which way is level."""
-ELONGATIONS = (1.25, 1.9)
+ELONGATIONS = (3.0, 4.5)
 """Between these, the long axis of a signature goes from meaning nothing to showing how it was laid."""
+STEEPNESSES = (25.0, 40.0)
+"""Degrees. Between these, it goes from a slip to a habit."""
 
 Homography = NDArray[np.float64]
 
@@ -114,4 +116,5 @@ def long_axis(points: NDArray) -> tuple[float, float]:
 def squaring_turn(points: NDArray) -> float:
     """The least turn that lays a signature along a side of its picture. A round one shows none, and is left."""
     degrees, elongation = long_axis(points)
-    return ((degrees + 45) % 90 - 45) * float(np.interp(elongation, ELONGATIONS, (0, 1)))
+    turn = (degrees + 45) % 90 - 45
+    return turn * float(np.interp(elongation, ELONGATIONS, (0, 1)) * np.interp(abs(turn), STEEPNESSES, (1, 0)))

@@ -5,10 +5,10 @@ from functools import cache
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from models.cleaning.maps import output_map, padded
 from models.cleaning.shading import FAINTEST_MARK, full_contrast
+from models.evidence.odds import expit
 from models.runtime import network
 from scanner.page import Raster
 

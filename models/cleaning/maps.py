@@ -1,6 +1,7 @@
 """Run a fully convolutional network over an image of any size."""
 
 from collections.abc import Iterator
+from math import ceil
 
 import cv2
 import numpy as np
@@ -11,10 +12,11 @@ from scanner.page import Raster
 
 ALIGNMENT = 16
 """Pixels: the coarsest stride inside any of the networks."""
-BAND = 1 << 21
-"""Pixels given to a network at once, which bounds its memory."""
-OVERLAP = 64
-"""Rows shown above and below a band."""
+BAND = 450_000
+"""About how many pixels a network is given at once, which bounds its memory."""
+FEWEST_ROWS = 320
+OVERLAP = 48
+"""Rows shown above and below a band, at least."""
 
 
 def padded(image: Raster) -> Raster:
@@ -30,11 +32,16 @@ def cell_means(image: Raster, stride: int) -> Floats:
 def bands_of_output(network: Network, image: Raster, stride: int) -> Iterator[NDArray[np.int8]]:
     """The quantised outputs for each cell of the padded image, some rows at a time."""
     image = padded(image)
-    rows = max(BAND // image.shape[1] // ALIGNMENT, 1) * ALIGNMENT
-    for top in range(0, len(image), rows):
-        above = min(top, OVERLAP)
-        band = network.quantised(image[None, top - above : top + rows + OVERLAP, :, None])[0]
-        yield band[above // stride : (above + rows) // stride]
+    count = max(round(len(image) / max(BAND / image.shape[1], FEWEST_ROWS)), 1)
+    # All bands are of one height, because a change of shape costs the network as much as a run.
+    height = ceil((len(image) + 2 * OVERLAP * (count - 1)) / count / ALIGNMENT) * ALIGNMENT
+    done = 0
+    while done < len(image):
+        top = min(max(done - OVERLAP, 0), len(image) - height)
+        end = len(image) if top + height == len(image) else top + height - OVERLAP
+        band = network.quantised(image[None, top : top + height, :, None])[0]
+        yield band[(done - top) // stride : (end - top) // stride]
+        done = end
 
 
 def output_map(network: Network, image: Raster, stride: int) -> NDArray[np.int8]:

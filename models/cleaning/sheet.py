@@ -38,7 +38,7 @@ def _left_edge(steps: NDArray) -> tuple[float, float]:
     cells = (middles + width * np.arange(len(SLOPES))[:, None]).ravel()
     votes = np.bincount(cells, np.tile(steps[rows, columns], len(SLOPES)), len(SLOPES) * width).reshape(-1, width)
     votes[:, 0] = 0
-    slope, middle = np.divmod(cv2.GaussianBlur(votes, (5, 3), 0).argmax(), width)
+    slope, middle = np.divmod(cv2.GaussianBlur(votes.astype(np.float32), (5, 3), 0).argmax(), width)
     return float(middle - SLOPES[slope] * height / 2), float(SLOPES[slope])
 
 

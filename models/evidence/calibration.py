@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
+from models.evidence.odds import expit
 from models.evidence.opinion import STEP_STARTS
 
 FOLDS = 5

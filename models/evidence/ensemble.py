@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
+from models.evidence.odds import expit
 from models.runtime import network
 
 INTERVAL = (0.05, 0.95)

@@ -1,10 +1,10 @@
 """The papers' naive Bayes model: a same-writer and a different-writer density for each feature's distance."""
 
 from dataclasses import dataclass
+from math import lgamma
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 FLOOR_SHARE = 0.05
 """Added to every distance, as a share of the mean same-writer one: a Gamma density is 0 or infinite at zero."""
@@ -20,7 +20,7 @@ def fit_gamma(distances: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def ln_gamma_density(distances: NDArray, shape: NDArray, scale: NDArray) -> NDArray:
-    return (shape - 1) * np.log(distances) - distances / scale - gammaln(shape) - shape * np.log(scale)
+    return (shape - 1) * np.log(distances) - distances / scale - np.vectorize(lgamma)(shape) - shape * np.log(scale)
 
 
 @dataclass(frozen=True, eq=False)

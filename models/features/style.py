@@ -11,7 +11,7 @@ from models.runtime import Floats, network, table
 from scanner.page import Raster
 
 STRIDE = 8
-NEAREST = 60
+NEAREST = 10
 """How many of the reference population a sample is measured against: those most like it."""
 
 

@@ -4,35 +4,27 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from models.analysis import Analysis
 from models.features.style import STRIDE
-from models.signatures.signature import Signature
 from scanner.page import Raster
 
-ZOOM = 3
+ZOOM = 2
 MARGIN = 12
 REFERENCE, QUESTIONED, DIFFERENT = (120, 165, 220), (20, 20, 20), (255, 190, 120)
 """RGB."""
-UNMATCHED = (0.3, 0.5)
+UNMATCHED = (0.15, 0.33)
 """A place is marked fully where its best match is as poor as the first of these, and not at all from the second."""
-
-
-def _middles(signature: Signature, turn: int) -> NDArray:
-    columns = np.rot90(signature.cover, turn).shape[1] // STRIDE
-    return (np.column_stack(np.divmod(signature.cells[turn], columns)[::-1]) + 0.5) * STRIDE
 
 
 def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
     ours = questioned.profile.signatures[0]
     references = [signature for each in known for signature in each.profile.signatures]
-    theirs = max(references, key=lambda each: ours.similarity(each).sum())
-    turn = ours.turn_to(theirs)
-    cells = ours.cell_similarities(theirs, turn)[0]
-    here, there = _middles(ours, 0), _middles(theirs, turn)
+    theirs = min(references, key=lambda each: ours.distances(each)[0].sum())
+    cells = ours.fine.similarities(theirs.fine, ours.likeness(theirs)[1])
+    here, there = ours.fine.middles, theirs.fine.middles
     # The affine map that best takes the reference's places to those that match them.
-    trust = (theirs.weights[turn] * np.maximum(cells.max(0), 0.05) ** 2)[:, None]
+    trust = (theirs.fine.weights * np.maximum(cells.max(0), 0.05) ** 2)[:, None]
     rows = np.column_stack([there, np.ones(len(there))])
     aligned = np.linalg.lstsq(rows * trust, here[cells.argmax(0)] * trust)[0].T
 
@@ -41,12 +33,11 @@ def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
     marks = np.zeros(picture.shape[:2], np.float32)
     places = np.vstack([here, rows @ aligned.T])
     poor = np.interp(np.append(cells.max(1), cells.max(0)), UNMATCHED, (1, 0))
-    poor *= np.append(ours.weights[0], theirs.weights[turn]) > 1e-4
     for index in np.argsort(poor):
         cv2.circle(marks, np.rint((places[index] + MARGIN) * ZOOM).astype(int), STRIDE * ZOOM, [poor[index]], -1)
     layers = [(cv2.GaussianBlur(marks, (0, 0), ZOOM), DIFFERENT)]
     for cover, placed, colour in (
-        (np.rot90(theirs.cover, turn), aligned, REFERENCE),
+        (theirs.cover, aligned, REFERENCE),
         (ours.cover, np.eye(2, 3), QUESTIONED),
     ):
         warp = (placed + np.array([0, 0, MARGIN])) * ZOOM

@@ -7,26 +7,23 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from models.signatures.signature import Signature
+from models.signatures.signature import UNLIKE, Signature
 
 AMOUNTS = {"single": 1, "several": 5}
 """The numbers of references that are calibrated each on their own."""
 ANCHORS = np.log(list(AMOUNTS.values()))
 MOST = 10
 """More references add little, and the cost grows with their square."""
-USUAL, SPREAD = 0.6, 0.12
-"""Of similarities, to bring them to unit scale."""
-ODD = 0.2
-"""How much less like the rest a reference is than they are like each other, to be pointed out."""
-UNLIKE = 0.4
-"""The similarity under which the second of two references is pointed out."""
+USUAL = np.log(0.42)
+SPREAD = 0.3
+"""Of log distances, to bring them to unit scale."""
 
 
 @dataclass(frozen=True, eq=False)
 class References:
     signatures: tuple[Signature, ...]
     among: NDArray
-    """Both similarities of each with each other; NaN with itself."""
+    """The three distances of each with each other; NaN with itself."""
 
     @classmethod
     def of(cls, given: Sequence[Signature]) -> "References":
@@ -35,9 +32,9 @@ class References:
         for signature in sorted(given, key=lambda each: each.key):
             if len(kept) < MOST and not any(signature.key == each.key or signature.lies_on(each) for each in kept):
                 kept.append(signature)
-        among = np.full((len(kept), len(kept), 2), np.nan)
+        among = np.full((len(kept), len(kept), 3), np.nan)
         for one, other in combinations(range(len(kept)), 2):
-            among[one, other] = among[other, one] = kept[one].similarity(kept[other])
+            among[one, other] = among[other, one] = kept[one].distances(kept[other])[0]
         return cls(tuple(kept), among)
 
     @property
@@ -51,19 +48,20 @@ class References:
     @property
     def wholes(self) -> NDArray:
         """All lying as the first does."""
-        return np.array([np.roll(each.whole, -self.signatures[0].turn_to(each), 0) for each in self.signatures])
+        return np.array([np.roll(each.whole, -self.signatures[0].likeness(each)[1], 0) for each in self.signatures])
 
     @property
     def odd(self) -> list[Signature]:
-        if len(self.signatures) < 3:
-            return [each for each in self.signatures[1:] if self.among[0, 1].mean() < UNLIKE]
-        nearest = np.nanmax(self.among.mean(2), 1)
-        return [each for each, own in zip(self.signatures, nearest, strict=True) if own < np.median(nearest) - ODD]
+        """Of two that are unlike, neither can be blamed, and both are named."""
+        nearest = np.nan_to_num(self.among[..., 1:].mean(2), nan=np.inf).min(1)
+        return [each for each, own in zip(self.signatures, nearest, strict=True) if UNLIKE < own < np.inf]
 
     def inputs(self, questioned: Signature) -> NDArray:
-        """For the ensemble: how like the references it is, how like each other they are, how many and how intricate."""
-        to_each = (np.array([questioned.similarity(each) for each in self.signatures]) - USUAL) / SPREAD
-        among = (np.nanmean(self.among, (0, 1)) - USUAL) / SPREAD - 1 if len(self.signatures) > 1 else np.zeros(2)
+        """For the ensemble: how far it is from the references, and they from each other; how many; how intricate."""
+        distances, matches = map(np.array, zip(*map(questioned.distances, self.signatures), strict=True))
+        # A genuine signature may take one part from one reference and the next from another.
+        piecewise = 1 - questioned.fine.weights @ np.sort(matches, 0)[-2:].mean(0)
+        among = np.nanmean(self.among, (0, 1)) if len(self.signatures) > 1 else np.full(3, np.exp(USUAL))
+        logs = np.log(np.hstack([distances.mean(0), distances.min(0), max(piecewise, 1e-3), among]))
         intricacy = np.log([each.intricacy for each in self.signatures]).mean()
-        unequal = abs(np.log(questioned.intricacy) - intricacy)
-        return np.hstack([to_each.mean(0), to_each.max(0), among, self.amount - 1, 2 * intricacy - 5, 8 * unequal - 1])
+        return np.hstack([(logs - USUAL) / SPREAD, self.amount - 1, 2 * intricacy - 5])

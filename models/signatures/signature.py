@@ -1,5 +1,6 @@
 """One signature, described lying each of the four ways up, so that the answer does not depend on how it lay."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.geometry import (
-    SIGNATURE_RADIUS,
     Homography,
     ink_points,
     long_axis,
@@ -18,43 +18,45 @@ from models.cleaning.geometry import (
     stroke_length,
     turning,
 )
-from models.cleaning.maps import output_map
 from models.features.copies import coincidence
-from models.features.style import STRIDE, unit
-from models.runtime import Floats, Network
-from models.signatures.matching import LOCAL, WHOLE, inked_cells, place_terms
+from models.features.style import unit
+from models.runtime import Floats
+from models.signatures.matching import TURNS, Cells, descriptors_of
 from scanner.page import Raster
 
-TURNS = 4
 PLAIN = 6.0
 """The length of stroke, in radii, under which a signature is plain."""
 THUMBNAIL = 48
-ALIKE_THUMBNAILS = 0.85
-COINCIDENT = 0.9
-"""The correlation of overlaid strokes from which one signature was copied or traced from the other."""
+ALIKE_THUMBNAILS = 0.92
+COINCIDENT = 0.85
+"""The correlation of overlaid strokes from which one is a copy or tracing. Two real signatures reach 0.82."""
+UNLIKE = 0.62
+"""The distance, place by place, that 5% of one person's pairs exceed, and 95% of two people's."""
+
+Lifted = tuple[Raster, Raster]
+"""A signature redrawn with one pen: small, which shows its build, and large, which shows its strokes."""
+
+
+def projected(pooled: NDArray, arrays: Mapping[str, NDArray]) -> Floats:
+    return unit((pooled - arrays["centre"]) @ arrays["axes"])
 
 
 @dataclass(frozen=True, eq=False)
 class Signature:
     cover: Raster
-    """At the working size, and redrawn with one pen. The arrays below have a row for each quarter turn of it."""
-    cells: NDArray
-    weights: Floats
-    places: Floats
-    local: NDArray[np.int8]
-    """Of unit length times 127."""
+    """The large one."""
+    coarse: Cells
+    fine: Cells
     whole: Floats
+    """The pooled descriptors, a row for each quarter turn."""
 
     @classmethod
-    def of(cls, cover: Raster, network: Network) -> "Signature":
-        """The sides of `cover` are multiples of the networks' alignment."""
-        turned = [np.ascontiguousarray(np.rot90(cover, turn)) for turn in range(TURNS)]
-        cells, weights, places = map(np.array, zip(*map(inked_cells, turned), strict=True))
-        maps = np.array([output_map(network, each, STRIDE).reshape(-1, LOCAL + WHOLE) for each in turned])
-        outputs = network.real(np.take_along_axis(maps, cells[..., None], 1))
-        local = np.rint(127 * unit(outputs[..., :LOCAL])).astype(np.int8)
-        whole = unit((weights[:, None] @ outputs[..., LOCAL:])[:, 0])
-        return cls(cover, cells.astype(np.int32), weights, places, local, whole)
+    def of(cls, lifted: Lifted, arrays: Mapping[str, NDArray]) -> "Signature":
+        """`arrays` are the fitted projections."""
+        sizes = [descriptors_of(cover) for cover in lifted]
+        coarse, fine = (Cells.of(*size, each) for size, each in zip(sizes, arrays["local"], strict=True))
+        pooled = np.hstack([unit(np.sqrt(weights @ descriptors)) for _, weights, descriptors in sizes])
+        return cls(lifted[1], coarse, fine, projected(unit(pooled), arrays))
 
     @cached_property
     def key(self) -> bytes:
@@ -74,25 +76,20 @@ class Signature:
     def plain(self) -> bool:
         return self.intricacy < PLAIN
 
-    @cached_property
-    def _sides(self) -> tuple[Floats, Floats]:
-        left, right = (np.concatenate([self.local / np.float32(127), each], -1) for each in place_terms(self.places))
-        return left, np.ascontiguousarray(right.mT)
+    def likeness(self, other: "Signature") -> tuple[float, int]:
+        """The cosine of the wholes, and the quarter turns anticlockwise after which `other` lies as this one does."""
+        cosines = [np.vdot(self.whole, np.roll(other.whole, -turn, 0)) / TURNS for turn in range(TURNS)]
+        return float(max(cosines)), int(np.argmax(cosines))
 
-    def turn_to(self, other: "Signature") -> int:
-        """The quarter turns anticlockwise after which `other` lies as this one does."""
-        return int(np.argmax([np.vdot(self.whole, np.roll(other.whole, -turn, 0)) for turn in range(TURNS)]))
-
-    def cell_similarities(self, other: "Signature", turn: int) -> Floats:
-        """Of each cell with each of the other's, less the cost of the distance between them, each way up."""
-        return self._sides[0] @ np.roll(other._sides[1], -turn, 0)
-
-    def similarity(self, other: "Signature") -> NDArray:
-        """How well the strokes match in their places, and how alike the signatures are as wholes."""
-        turn = self.turn_to(other)
-        cells = self.cell_similarities(other, turn)
-        local = np.vdot(self.weights, cells.max(2)) + np.vdot(np.roll(other.weights, -turn, 0), cells.max(1))
-        return np.array([local / 2, np.vdot(self.whole, np.roll(other.whole, -turn, 0))]) / TURNS
+    def distances(self, other: "Signature") -> tuple[NDArray, Floats]:
+        """Between the wholes, and place by place at both sizes; and the best match of each of its fine cells."""
+        cosine, turn = self.likeness(other)
+        alike = [cosine]
+        for ours, theirs in ((self.coarse, other.coarse), (self.fine, other.fine)):
+            cells = ours.similarities(theirs, turn)
+            best = cells.max(1)
+            alike.append((ours.weights @ best + theirs.weights @ cells.max(0)) / 2)
+        return np.maximum(1 - np.array(alike), 1e-3), best
 
     @cached_property
     def _frame(self) -> Homography:
@@ -103,7 +100,7 @@ class Signature:
     @cached_property
     def _thumbnail(self) -> NDArray:
         into = shifting(*[(THUMBNAIL - 1) / 2] * 2) @ scaling(THUMBNAIL / 4) @ self._frame
-        soft = cv2.GaussianBlur(self.cover, (0, 0), 3 * SIGNATURE_RADIUS / THUMBNAIL)
+        soft = cv2.GaussianBlur(self.cover, (0, 0), 3 * radius_of(self.cover) / THUMBNAIL)
         small = cv2.warpAffine(soft, into[:2], (THUMBNAIL, THUMBNAIL)).ravel()
         return unit(small - small.mean())
 

@@ -10,10 +10,9 @@ import torch
 
 from models.cleaning.survey import SCRIPTS
 from models.runtime import forget_weights, use_threads
-from models.training import fusion, population, reading, style
+from models.training import fusion, population, reading, signatures, style
 from models.training.cleaning import finder, survey
 from models.training.corpus import documents
-from models.training.signatures import evidence
 from models.training.strokes import stroke_bank
 from models.training.views import views_of
 from scanner.errors import SamehandError, UnusableInput, UsageError
@@ -38,9 +37,9 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     for recipe in (finder, survey, style):
         recipe.train(bank, out, work, effort)
     population.train(bank, out)
-    if any(each.label == "forged" for each in listed):
-        evidence.train(listed, bank, out, work, effort)
     del bank
+    if any(each.label == "forged" for each in listed):
+        signatures.train(listed, out, work, effort)
     reading.train(corpus, out, effort)
     for script in scripts:
         fusion.train(views_of(listed, script), script, out, effort)

@@ -11,8 +11,8 @@ from models.features.style import projected, row_sums, unit
 from models.training.strokes import Bank, Strokes, around, linear_map
 from models.training.style import working_scale
 
-AXES = 160
-RIDGE = 0.3
+AXES = 128
+RIDGE = 1.2
 """Added to the variance within a writer, as a share of its mean."""
 WINDOW = (320, 800)
 """Working pixels: about five lines."""
@@ -32,19 +32,21 @@ def _pooled(rng: np.random.Generator, strokes: Strokes, scale: float) -> tuple[N
     return sums.sum(0) / max(weights.sum(), 1e-6), float(weights.sum())
 
 
-def fit(pooled: NDArray, amounts: NDArray, writers: NDArray) -> dict[str, NDArray]:
-    """Whiten the variation within a writer, and keep the directions in which writers then differ most."""
-    roots, weights = unit(np.sqrt(np.maximum(pooled, 0))), np.sqrt(amounts)
+def whitening(rows: NDArray, weights: NDArray, writers: NDArray, ridge: float, count: int) -> dict[str, NDArray]:
+    """Whiten the variation within a writer, and keep the `count` directions in which writers then differ most."""
     member = (writers == np.unique(writers)[:, None]) * weights
-    means = member @ roots / member.sum(1)[:, None]
-    centre = np.average(roots, 0, weights)
-    within = np.cov(roots - (member > 0).T @ means, rowvar=False, aweights=weights**2)
-    total = np.cov(roots, rowvar=False, aweights=weights**2)
-    ridge = (RIDGE * np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
-    axes = eigh(total, within + ridge)[1][:, : -AXES - 1 : -1]
-    fullest = np.argsort(-member.sum(1), kind="stable")[:POPULATION]
-    arrays = {"centre": centre, "axes": axes, "population": projected(means[fullest] ** 2, centre, axes)}
-    return {name: array.astype(np.float32) for name, array in arrays.items()}
+    means = member @ rows / member.sum(1)[:, None]
+    within = np.cov(rows - (member > 0).T @ means, rowvar=False, aweights=weights**2)
+    within += (ridge * np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
+    axes = eigh(np.cov(rows, rowvar=False, aweights=weights**2), within)[1][:, : -count - 1 : -1]
+    return {"centre": np.average(rows, 0, weights).astype(np.float32), "axes": axes.astype(np.float32)}
+
+
+def fit(pooled: NDArray, amounts: NDArray, writers: NDArray) -> dict[str, NDArray]:
+    arrays = whitening(unit(np.sqrt(np.maximum(pooled, 0))), np.sqrt(amounts), writers, RIDGE, AXES)
+    member = (writers == np.unique(writers)[:, None]) * amounts
+    fullest = member[np.argsort(-member.sum(1), kind="stable")[:POPULATION]]
+    return arrays | {"population": projected(fullest @ pooled, **arrays).astype(np.float32)}
 
 
 def drawn(bank: Bank, script: str) -> list[tuple[NDArray, float, str]]:

@@ -37,14 +37,6 @@ def trunk() -> nn.Sequential:
     )
 
 
-def trained_trunk(work: Path) -> nn.Sequential:
-    """The trunk as `train` left it."""
-    network = trunk()
-    state = torch.load(work / "style.pt")[1][0]
-    network.load_state_dict({name: state[f"0.0.{name}"] for name in network.state_dict()})
-    return network
-
-
 def ink_weights(images: torch.Tensor) -> torch.Tensor:
     """Each cell's share of an image's descriptors. The root keeps a broad pen from counting for more."""
     weight = nn.functional.avg_pool2d(images, STRIDE).float().sqrt() + 1e-5

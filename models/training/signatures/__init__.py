@@ -1,1 +1,0 @@
-"""Recipes for the signature network, its ensemble and its calibration."""
