@@ -84,7 +84,7 @@ def _inspect(options: argparse.Namespace) -> None:
 def _spot(options: argparse.Namespace) -> None:
     from appliance.answers import concerning, describe
     from appliance.workers import cores
-    from models.analysis import analyse
+    from models.analysis import profile_of
     from models.reading import spotting
     from models.refusals import Refusal
     from models.runtime import use_threads
@@ -98,15 +98,18 @@ def _spot(options: argparse.Namespace) -> None:
         query = spotting.query_of_text(options.text)
     hits: list[dict] = []
     refusals = []
+    indexes: list[spotting.WordIndex] = []
     for path in options.files:
+        indexes.clear()
         try:
             with concerning(path):
-                index = spotting.WordIndex.of(analyse(read_pages(path)).pages)
+                profile_of(read_pages(path), seen=lambda page: indexes.append(spotting.WordIndex.of([page])))
         except Refusal as refusal:
             refusals.append(refusal)
             continue
         hits += [
             {"file": str(path), "page": hit.page + 1, "box": list(map(int, hit.box)), "score": float(hit.score)}
+            for index in indexes
             for hit in spotting.search(query, index)
         ]
     if len(refusals) == len(options.files):

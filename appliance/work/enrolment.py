@@ -10,6 +10,7 @@ from appliance.validation import site
 from appliance.work.office import Office, comparable, group_of, update_gallery
 from models.gallery import Gallery
 from models.profile import Profile
+from models.refusals import SameScan
 from scanner.errors import UnusableInput
 
 
@@ -123,13 +124,21 @@ def identify(office: Office, actor: str, questioned: Sample) -> Shortlist:
     office.check_health()
     office.renew_everyone()
     analysed = questioned.analysed
+    weighed: list[int] = []
     with office.store.writing() as db:
 
         def load(person_id: int) -> list[Profile]:
+            weighed.append(person_id)
             return [Profile.from_bytes(each) for _, each in comparable(db, person_id, analysed.kind, analysed.script)]
 
         gallery = _gallery(office, db, group_of(analysed.kind, analysed.script))
-        found = gallery.identify(Profile.from_bytes(analysed.profile), load, site.current(office.store.data))
+        try:
+            found = gallery.identify(Profile.from_bytes(analysed.profile), load, site.current(office.store.data))
+        except SameScan:
+            raise SameScan(
+                "This is a copy of a sample that is enrolled for {name}. Search with other writing.",
+                name=people.get(db, weighed[-1]).name,
+            ) from None
         listed = [(people.get(db, person_id), float(log10_lr)) for person_id, log10_lr in found.candidates]
         audit.record(db, actor, "search.identified", person_id=found.match)
     candidates = [Candidate(person.id, person.name, person.reference, log10_lr) for person, log10_lr in listed]

@@ -7,14 +7,16 @@ from itertools import islice
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from appliance.answers import concerning
 from appliance.samples import Analysed, Edits, Leaf, Original, Provenance, Sample, pages_of
 from appliance.workers import checkpoint
-from models.analysis import Analysis, PageReading, analyse
+from models.analysis import Analysis, PageReading, analyse, profile_of
 from models.cleaning.ink import move_box
 from models.evidence.opinion import Kind
 from models.evidence.result import Panel
+from models.profile import Profile
 from models.reading import spotting
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
@@ -26,6 +28,21 @@ PRINT_DPI = 200
 Source = tuple[Sequence[Original], Edits]
 
 
+def _of_text(pages: Iterable[Page], edits: Edits) -> tuple[Profile, list[tuple[int, Box]], bytes]:
+    """Also where the writing lies on each page, and the index of its words. No page is kept in memory."""
+    found, indexes = [], []
+
+    def seen(page: PageReading) -> None:
+        found.append(
+            (page.number, move_box((0, 0, page.ink.cover.shape[1], page.ink.cover.shape[0]), page.ink.to_page))
+        )
+        indexes.append(spotting.WordIndex.of([page]))
+
+    profile = profile_of(pages, "text", edits, seen)
+    places, costs = np.vstack([each.places for each in indexes]), np.vstack([each.costs for each in indexes])
+    return profile, found, spotting.WordIndex(indexes[0].script, places, costs).to_bytes()
+
+
 def analysed(originals: Iterable[Original], kind: Kind, edits: Edits) -> Analysed:
     sizes = []
 
@@ -35,17 +52,15 @@ def analysed(originals: Iterable[Original], kind: Kind, edits: Edits) -> Analyse
             sizes.append(page.grey.shape[::-1])
             yield page
 
-    analysis = analyse(pages(), kind, edits)
-    profile = analysis.profile
-    found = analysis.signatures or [
-        (each.number, move_box((0, 0, each.ink.cover.shape[1], each.ink.cover.shape[0]), each.ink.to_page))
-        for each in analysis.pages
-    ]
+    if kind == "text":
+        profile, found, words = _of_text(pages(), edits)
+    else:
+        analysis = analyse(pages(), kind, edits)
+        profile, found, words = analysis.profile, list(analysis.signatures), None
     leaves = tuple(
         Leaf(width, height, [_plain(box) for page, box in found if page == number])
         for number, (width, height) in enumerate(sizes)
     )
-    words = spotting.WordIndex.of(analysis.pages).to_bytes() if kind == "text" else None
     return Analysed(kind, profile.script, bool(profile.synthetic), profile.model, leaves, profile.to_bytes(), words)
 
 

@@ -105,10 +105,9 @@ def by_api(timed, site, questioned, known, kind):
     call("identify", "POST", "/identify", files=sent, data={"kind": kind})
     for paper in ("report", "export"):
         call(paper, "GET", f"/cases/{case.json()['id']}/{paper}")
-    return case.json()["id"]
 
 
-def by_browser(timed, visitor, case_id, questioned, known, kind):
+def by_browser(timed, visitor, questioned, known, kind):
     page = visitor.page
     visitor.go("/kiosk/")
     page.click(f"#kind-{kind}")
@@ -125,6 +124,7 @@ def by_browser(timed, visitor, case_id, questioned, known, kind):
             page.wait_for_selector(".verdict")
     with timed("Kiosk: then its pictures"):
         visitor.sees_pictures(".evidence img", 2)
+    case_id = page.inner_text(".case-number").split()[-1]
     page.click("#finish")
     page.wait_for_selector("[data-state=empty]")
     with timed("Desk: a case and its pictures"):
@@ -171,9 +171,11 @@ def features(names, folder, data):
                 "signature" if timed.column == "signature" else "text",
             )
             by_command(timed, questioned, known, kind, folder)
-            case_id = by_api(timed, site, Original.read(questioned), Original.read(known), kind)
-            by_browser(timed, visitor, case_id, questioned, Original.read(known), kind)
+            by_api(timed, site, Original.read(questioned), Original.read(known), kind)
+            by_browser(timed, visitor, questioned, Original.read(known), kind)
             timed.memory()
+            for person in site.api("GET", "/people").json()["people"]:
+                site.api("DELETE", f"/people/{person['id']}")
     print(f"\n| Seconds: wall (CPU) | {' | '.join(names)} |\n|{'---|' * (len(names) + 1)}")
     for row, cells in timed.table.items():
         print(f"| {row} | {' | '.join(cells.get(name, '') for name in names)} |")

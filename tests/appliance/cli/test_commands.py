@@ -117,6 +117,8 @@ def test_enroll_identify_back_up_erase_and_restore(run, tmp_path, monkeypatch):
     assert [each["name"] for each in found["candidates"]] == ["=1+1", "O'Neil"] and found["match"] in ("=1+1", None)
     assert found["candidates"][0]["log10_lr"] == run("compare", sheet(2, 1), sheet(2, 0), "--json")["log10_lr"]
 
+    assert "enrolled for O'Neil" in run("identify", sheet(1, 0), code=3)
+
     code = run("backup", "copy").split()[2]
     assert "not a backup" in run("backup", "key", code=2)
     run("person", "erase", "=1+1", code=2)
