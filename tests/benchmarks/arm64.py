@@ -12,9 +12,10 @@ from pathlib import Path
 
 from appliance.batch.lists import Listing
 from deploy.release import PYTHONS
-from tests.deploy.emulation import PAIRS, PIS, answers, mmdebstrap
+from tests.deploy.emulation import PIS, answers, mmdebstrap
 
 TOLERANCE = 0.05
+SHORT_LISTS = ("latin-word", "arabic-line", "sig-cedar-single")
 # QEMU is registered for arm64 programs inside a namespace of our own, which leaves the host as it was.
 IN_NAMESPACE = """
 mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
@@ -38,19 +39,20 @@ def as_arm64(*command):
     return printed
 
 
-def install(suite, root, deb, kit):
-    base = [
-        "--variant=apt",
-        "--mode=root",
-        "--include=python3,systemd,udev",
-        "--skip=output/dev,setup/mknod,check/qemu",
-    ]
-    as_arm64(*mmdebstrap(suite, root, *base))
-    subprocess.run(["cp", "-r", kit or deb, root / "tmp"], check=True)
-    how = ["sh", f"/tmp/{kit.name}/install.sh"] if kit else ["dpkg", "--install", f"/tmp/{deb.name}"]
-    in_root(root, *how)
+def bootstrap(suite, root, *packages):
+    include = ",".join(["--include=python3,systemd,udev", *packages])
+    options = "--variant=apt", "--mode=root", include, "--skip=output/dev,setup/mknod,check/qemu,chroot/mount"
+    as_arm64(*mmdebstrap(suite, root, *options))
+
+
+def install(root, package):
+    """From a .deb, or from a folder of deploy/kit.sh."""
+    inside = f"/tmp/{package.name}"
+    subprocess.run(["cp", "-r", package, root / "tmp"], check=True)
+    in_root(root, *(["sh", f"{inside}/install.sh"] if package.is_dir() else ["dpkg", "--install", inside]))
+    in_root(root, "rm", "-r", inside)
     assert (root / "etc/systemd/system/multi-user.target.wants/samehand.service").is_symlink()
-    print(suite, "installed:", in_root(root, "samehand", "--version").strip(), flush=True)
+    print("Installed:", in_root(root, "samehand", "--version").strip(), flush=True)
 
 
 def in_root(root, *command):
@@ -58,32 +60,41 @@ def in_root(root, *command):
     return as_arm64("sh", "-ec", script, root, *command)
 
 
-def real_pairs(count):
-    """Rows of each kind, by one writer and by two in turn."""
+def real_pairs(names, count):
+    """Rows of each trial list, by one writer and by two in turn."""
     trials = Path(os.environ["SAMEHAND_CORPUS"]).resolve().parent / "trials"
-    for kind, name in PAIRS.items():
+    for name in names:
         rows = list(Listing(trials / f"{name}.csv", ("questioned", "known", "same")))
         for number in range(count):
             row = [row for row in rows if row.text("same") == str(1 - number % 2)][number * 7]
-            yield kind, [*row.files("questioned"), *row.files("known"), *["--signature"] * (kind == "signature")]
+            yield name, [*row.files("questioned"), *row.files("known"), *["--signature"] * name.startswith("sig")]
+
+
+def agrees(root, suite, names, count, pis):
+    kinds, comparisons = zip(*real_pairs(names, count), strict=True)
+    expected, agreed = answers(root, suite, None, comparisons), True
+    for pi in pis:
+        for kind, here, there in zip(kinds, expected, answers(root, suite, pi, comparisons), strict=True):
+            gap = abs(here["log10_lr"] - there["log10_lr"])
+            agreed &= here["opinion"] == there["opinion"] and gap <= TOLERANCE
+            # A ratio at its bound would agree anyway, so the sources' shares are shown too.
+            share = max(abs(here["sources"][name] - there["sources"][name]) for name in here["sources"])
+            print(f"{pi} {kind:<18} {here['log10_lr']:+.3f}  gap {gap:.3f}  in a source {share:.3f}", flush=True)
+    return agreed
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("deb", type=Path)
+    parser.add_argument("package", type=Path, help="a .deb, or a folder of deploy/kit.sh")
     parser.add_argument("suite", choices=PYTHONS)
-    parser.add_argument("--kit", type=Path, help="install from this folder of deploy/kit.sh")
-    parser.add_argument("--pairs", type=int, default=2, help="of each kind")
+    parser.add_argument("--pairs", type=int, default=2, help="from each list")
+    parser.add_argument("--lists", nargs="+", default=SHORT_LISTS, help="a page takes minutes on an emulated Pi 4")
     options = parser.parse_args()
-    agreed = True
     with tempfile.TemporaryDirectory() as name:
         root = Path(name) / "root"
-        install(options.suite, root, options.deb, options.kit)
-        for kind, arguments in real_pairs(options.pairs):
-            for pi in PIS:
-                here, there = answers(root, options.suite, pi, *arguments)
-                agreed &= here["opinion"] == there["opinion"] and abs(here["log10_lr"] - there["log10_lr"]) <= TOLERANCE
-                print(f"{pi} {kind:<10} here {here['log10_lr']:+.3f}  emulated {there['log10_lr']:+.3f}", flush=True)
+        bootstrap(options.suite, root)
+        install(root, options.package)
+        agreed = agrees(root, options.suite, options.lists, options.pairs, PIS)
         kept = root / "var/lib/samehand/data/store"
         kept.parent.mkdir(exist_ok=True)
         kept.touch()

@@ -12,8 +12,13 @@ PIS = {
     "Pi 4": ("cortex-a72", "0xd08", BASIC),
     "Pi 5": ("cortex-a76", "0xd0b", f"{BASIC} aes pmull sha1 sha2 atomics fphp asimdhp asimdrdm lrcpc dcpop asimddp"),
 }
-PAIRS = {"latin": "latin-page", "arabic": "arabic-page", "signature": "sig-cedar"}
-"""The trial list from which each kind of real pair is taken."""
+COMPARE_EACH = """
+import json, sys, appliance.cli
+for arguments in json.loads(sys.argv[1]):
+    assert appliance.cli.main(["compare", "--json", *arguments]) == 0
+    print(end="\\0")
+"""
+"""In one process, because loading the libraries is what emulation makes slowest."""
 
 
 def mmdebstrap(suite, root, *options):
@@ -49,10 +54,13 @@ def emulated(root, suite, pi, *arguments):
     return subprocess.run(command, env=environment, cwd=root, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def answers(root, suite, pi, *arguments):
-    """What `compare` says on this machine, and on the emulated one."""
-    command = ["-m", "appliance.cli", "compare", "--json", *map(str, arguments)]
-    here = subprocess.check_output(
-        [sys.executable, *command], env=os.environ | {"SAMEHAND_DATA": str(root / "tmp/data")}
-    )
-    return json.loads(here), json.loads(emulated(root, suite, pi, *command))
+def answers(root, suite, pi, comparisons):
+    """What `compare` says to each list of arguments, on an emulated Pi or, without one, on this machine."""
+    command = ["-c", COMPARE_EACH, json.dumps(comparisons, default=str)]
+    if pi:
+        printed = emulated(root, suite, pi, *command)
+    else:
+        printed = subprocess.check_output(
+            [sys.executable, *command], env=os.environ | {"SAMEHAND_DATA": str(root / "tmp/data")}, text=True
+        )
+    return [json.loads(answer) for answer in printed.split("\0")[:-1]]
