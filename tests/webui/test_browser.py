@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pypdfium2
 import pytest
@@ -192,13 +191,24 @@ def test_a_signature_whose_box_is_corrected(site, browser):
 def test_a_sheet_in_two_hands_gets_no_light_until_the_clerk_confirms(site, browser):
     with visiting(browser, site.url, "clerk") as clerk:
         give(clerk, "known", sheet(1, 0))
-        clerk.choose("#choose-questioned", sheet(1, 1), sheet(2, 2))
+        clerk.choose("#choose-questioned", stacked(sheet(1, 1), sheet(2, 1)))
         clerk.sees("more than one person")
         state(clerk, "waiting")
         assert lit(site.station) == {"fault"} and not site.station.counter.visit.case
         clerk.check_page(fits=True)
         clerk.press("It is all one hand")
         assert "several_hands" in [note.topic for note in answer_shown(clerk, site).answer.result.notes]
+
+
+def test_one_word_as_text_warns_of_imitation_and_offers_signature_mode(site, browser):
+    word = next(read_pages(sheet(1, 3, lines=1).content)).grey[:, :430]
+    with visiting(browser, site.url, "clerk") as clerk:
+        give(clerk, "known", sheet(1, 0))
+        give(clerk, "questioned", Original("word.png", encode([Page(word, 300, synthetic=True)])))
+        clerk.sees("Imitation was not considered")
+        clerk.check_page(fits=True)
+        clerk.press("As a signature")
+        expect(clerk.page.locator(".lamp.signature.lit")).to_be_visible()
 
 
 def text_of(pdf):
@@ -377,19 +387,3 @@ def test_an_administrators_day(site, browser):
         administrator.go("/admin/audit")
         administrator.follow("Verify the log")
         expect(page.locator(".flash")).to_contain_text(re.compile("[0-9a-f]{64}"))
-
-
-@pytest.mark.parametrize(("query", "kind"), [("script=latin", "text"), ("kind=signature", "signature")])
-def test_the_specimen_sheet_prints_on_one_page_and_its_print_is_not_taken_for_writing(site, browser, query, kind):
-    with visiting(browser, site.url, "clerk") as clerk:
-        clerk.go(f"/kiosk/sheet?{query}")
-        (printed,) = read_pages(clerk.page.pdf(prefer_css_page_size=True))
-    paper = cv2.resize(printed.grey, (2480, 3508), interpolation=cv2.INTER_AREA)
-    places = [(sheet(6, 0), 0, 1000)] if kind == "text" else [(signature(6, n), 530, 370 + 567 * n) for n in range(5)]
-    for original, x, y in places:
-        ink = next(read_pages(original.content)).grey
-        area = paper[y : y + ink.shape[0], x : x + ink.shape[1]]
-        np.minimum(area, ink[:, : area.shape[1]], out=area)
-    filled = Original("sheet.png", encode([Page(paper, 300, synthetic=True)]))
-    found = site.station.office.sample([filled], kind).analysed.leaves[0].found
-    assert len(found) == len(places) and all(box[1] > y - 50 for box, (_, _, y) in zip(found, places, strict=True))

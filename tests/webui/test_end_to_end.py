@@ -3,13 +3,18 @@
 import csv
 from itertools import combinations
 
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from appliance.samples import Original
 from appliance.store import cases
 from firmware.pins import Pins
 from firmware.signals import LAMPS
-from tests.appliance.rig import isolated, lit, mock_pins, sheet, wait_for
+from scanner.files import encode, read_pages
+from scanner.page import Page
+from tests.appliance.rig import isolated, lit, mock_pins, sheet, signature, wait_for
 from tests.scanner.escl import escl_scanner
 from tests.webui.visitors import served, uploads, visiting
 
@@ -142,3 +147,20 @@ def test_the_api_scans_and_leaves_the_counters_lamps_alone(counter):
     scanner.glass, scanner.feeder, scanner.fault = None, [sheet(1, 1).content], "cover"
     refused = site.api("POST", "/compare", "clerk", files=uploads(known=[sheet(1, 0)]), data={"scan": "true"})
     assert (refused.status_code, refused.json()["code"]) == (409, "scanner_fault")
+
+
+@pytest.mark.parametrize(("query", "kind"), [("script=latin", "text"), ("kind=signature", "signature")])
+def test_the_specimen_sheet_prints_on_one_page_and_its_print_is_not_taken_for_writing(counter, browser, query, kind):
+    site = counter[0]
+    with visiting(browser, site.url, "clerk") as clerk:
+        clerk.go(f"/kiosk/sheet?{query}")
+        (printed,) = read_pages(clerk.page.pdf(prefer_css_page_size=True))
+    paper = cv2.resize(printed.grey, (2480, 3508), interpolation=cv2.INTER_AREA)
+    places = [(sheet(6, 0), 0, 1000)] if kind == "text" else [(signature(6, n), 530, 370 + 567 * n) for n in range(5)]
+    for original, x, y in places:
+        ink = next(read_pages(original.content)).grey
+        area = paper[y : y + ink.shape[0], x : x + ink.shape[1]]
+        np.minimum(area, ink[:, : area.shape[1]], out=area)
+    filled = Original("sheet.png", encode([Page(paper, 300, synthetic=True)]))
+    found = site.station.office.sample([filled], kind).analysed.leaves[0].found
+    assert len(found) == len(places) and all(box[1] > y - 50 for box, (_, _, y) in zip(found, places, strict=True))
