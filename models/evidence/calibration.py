@@ -29,6 +29,8 @@ class Trials:
     """Two columns of numbers: the questioned sample's writer and the known one's."""
     sheets: NDArray
     """A number for each pair of documents. Crops and copies of one pair share it."""
+    weight: NDArray
+    """How much each counts beside the others, in fitting the line."""
 
     def __getitem__(self, chosen: NDArray) -> "Trials":
         return Trials(*(column[chosen] for column in vars(self).values()))
@@ -90,32 +92,37 @@ class Calibration:
     """A slope, an offset and two bounds at a few amounts, and straight lines between them."""
 
     table: NDArray
-    """The rows are amount, slope, offset, lower bound and upper bound."""
+    """The rows are amount, slope, offset, the two bounds, and factors that temper negative and positive ratios."""
 
     @classmethod
     def neutral(cls, anchors: NDArray) -> "Calibration":
-        return cls(np.array([anchors, *(np.full(len(anchors), value) for value in (1.0, 0, 0, 0))]))
+        return cls(np.array([anchors, *(np.full(len(anchors), value) for value in (1.0, 0, 0, 0, 1, 1))]))
 
     def _at(self, amount: NDArray | float) -> list[NDArray]:
         return [np.interp(amount, self.table[0], row) for row in self.table[1:]]
 
     def unbounded(self, score: NDArray, amount: NDArray | float) -> NDArray:
-        slope, offset, _, _ = self._at(amount)
-        return slope * score + offset
+        slope, offset, _, _, against, support = self._at(amount)
+        line = slope * score + offset
+        return line * np.where(line < 0, against, support)
 
     def bounded(self, score: NDArray, amount: NDArray | float) -> NDArray:
-        return np.clip(self.unbounded(score, amount), *self._at(amount)[2:])
+        return np.clip(self.unbounded(score, amount), *self._at(amount)[2:4])
 
     def _line_fitted(self, trials: Trials) -> "Calibration":
         near = _nearness(self.table[0], trials.amount)
         # Each amount needs its own balance of the two propositions, or the offsets would learn a prior.
         counts = np.array([document_worth(trials)[side] @ near[side] for side in (~trials.same, trials.same)])
-        crops = np.array([near[side].sum(0) for side in (~trials.same, trials.same)])
-        worth = (near * (counts.min(0) / np.maximum(crops, 1e-9))[trials.same.astype(int)]).sum(1)
+        crops = np.array([trials.weight[side] @ near[side] for side in (~trials.same, trials.same)])
+        worth = trials.weight * (near * (counts.min(0) / np.maximum(crops, 1e-9))[trials.same.astype(int)]).sum(1)
         inputs = np.log(10) * np.hstack([near * trials.score[:, None], near])
         line = logistic_regression(inputs, trials.same, worth, self.table[1:3].ravel(), STIFFNESS.repeat(near.shape[1]))
         slope, offset = line.reshape(2, -1)
-        return Calibration(np.vstack([self.table[0], np.maximum(slope, LEAST_SLOPE), offset, self.table[3:]]))
+        return Calibration(
+            np.vstack(
+                [self.table[0], np.maximum(slope, LEAST_SLOPE), offset, self.table[3:5], np.ones((2, len(slope)))]
+            )
+        )
 
     def refitted(self, trials: Trials) -> tuple["Calibration", NDArray]:
         """The calibration for these trials, and their ratios from fits that saw neither of their writers.
@@ -133,6 +140,6 @@ class Calibration:
         for anchor in range(table.shape[1]):
             here = nearest == anchor
             if trials.same[here].any() and not trials.same[here].all():
-                table[3:, anchor] = elub(crossed[here], trials.same[here], document_worth(trials[here]))
+                table[3:5, anchor] = elub(crossed[here], trials.same[here], document_worth(trials[here]))
         calibration = Calibration(table)
-        return calibration, np.clip(crossed, *calibration._at(trials.amount)[2:])
+        return calibration, np.clip(crossed, *calibration._at(trials.amount)[2:4])

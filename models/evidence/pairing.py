@@ -15,7 +15,9 @@ SAME_PAIRS = 40
 """Of one writer at most, so that a prolific one does not decide the fit."""
 STRANGERS = 5
 """Different-writer pairs drawn for each same-writer one."""
-REFERENCE_COUNTS = (1, 1, 2, 3, 5, 5, 8)
+REFERENCE_COUNTS = (1, 5, 1, 2, 3, 5, 8)
+FIRST_LISTED = 2
+"""So many draws take the signer's first signatures, as a bank would: those that a forger is likeliest to have seen."""
 QUESTIONED = 8
 """Genuine signatures, and as many forged ones, asked against each draw of references."""
 
@@ -70,9 +72,9 @@ def signature_pairs(samples: Sequence[Labelled], rng: np.random.Generator) -> li
     pairs = []
     for own in grouped([sample.writer for sample in samples]):
         genuine, forged = ([place for place in own if samples[place].genuine == side] for side in (True, False))
-        for count in REFERENCE_COUNTS:
+        for draw, count in enumerate(REFERENCE_COUNTS):
             if forged and count < len(genuine):
-                order = rng.permutation(genuine).tolist()
+                order = genuine if draw < FIRST_LISTED else rng.permutation(genuine).tolist()
                 asked = order[count : count + QUESTIONED] + rng.permutation(forged)[:QUESTIONED].tolist()
                 pairs += [Pair(place, tuple(sorted(order[:count]))) for place in asked]
     return pairs
@@ -90,4 +92,4 @@ def trials_of(
     if samples[0].profile.kind == "signature":
         # One forgery that deceives does so against any references, and is one piece of evidence.
         sheet_pairs = documents[places[:, 0]]
-    return Trials(np.zeros(len(pairs)), amount, same, writers[places], sheet_pairs)
+    return Trials(np.zeros(len(pairs)), amount, same, writers[places], sheet_pairs, np.ones(len(pairs)))

@@ -57,11 +57,12 @@ class References:
         return [each for each, own in zip(self.signatures, nearest, strict=True) if UNLIKE < own < np.inf]
 
     def inputs(self, questioned: Signature) -> NDArray:
-        """For the ensemble: how far it is from the references, and they from each other; how many; how intricate."""
+        """For the ensemble: how far it is from the references, and they from each other; how many; how distinctive."""
         distances, matches = map(np.array, zip(*map(questioned.distances, self.signatures), strict=True))
         # A genuine signature may take one part from one reference and the next from another.
         piecewise = 1 - questioned.fine.weights @ np.sort(matches, 0)[-2:].mean(0)
         among = np.nanmean(self.among, (0, 1)) if len(self.signatures) > 1 else np.full(3, np.exp(USUAL))
         logs = np.log(np.hstack([distances.mean(0), distances.min(0), max(piecewise, 1e-3), among]))
         intricacy = np.log([each.intricacy for each in self.signatures]).mean()
-        return np.hstack([(logs - USUAL) / SPREAD, self.amount - 1, 2 * intricacy - 5])
+        symmetries = np.mean([each.symmetry for each in self.signatures], 0), questioned.symmetry
+        return np.hstack([(logs - USUAL) / SPREAD, self.amount - 1, 2 * intricacy - 5, *symmetries])

@@ -76,6 +76,13 @@ class Signature:
     def plain(self) -> bool:
         return self.intricacy < PLAIN
 
+    @cached_property
+    def symmetry(self) -> NDArray:
+        """How well it matches itself upside down, at about unit scale. Bare loops and lines do, and match much else."""
+        apart = [1 - cells.weights @ cells.similarities(cells, 2).max(1) for cells in (self.coarse, self.fine)]
+        whole = np.vdot(self.whole, np.roll(self.whole, 2, 0)) / TURNS
+        return np.append(6 * np.log(np.maximum(apart, 0.3)) + 2, 3 * whole - 1)
+
     def likeness(self, other: "Signature") -> tuple[float, int]:
         """The cosine of the wholes, and the quarter turns anticlockwise after which `other` lies as this one does."""
         cosines = [np.vdot(self.whole, np.roll(other.whole, -turn, 0)) / TURNS for turn in range(TURNS)]

@@ -13,12 +13,15 @@ from models.cleaning.ink import Script
 from models.evidence import fusion, rates
 from models.evidence.calibration import Calibration, Trials, logistic_regression
 from models.evidence.naive_bayes import NaiveBayes
-from models.evidence.pairing import Pair, text_pairs, trials_of
+from models.evidence.pairing import Pair, grouped, text_pairs, trials_of
 from models.evidence.result import SOURCES
 from models.evidence.site import by_condition, refitted, subset_scores
 from models.features import macro
-from models.runtime import forget_weights
+from models.features.writing import Writing
+from models.runtime import forget_weights, table
+from models.training.corpus import UNSEEN_SETS
 from models.training.hmc import sample_posterior
+from models.training.population import POPULATION
 from models.training.views import View
 
 HIDDEN = 6
@@ -26,6 +29,10 @@ PAIRS_PER_WRITER = 24
 """Same-writer pairs drawn for each kind of sample."""
 WORTH_PER_WRITER = 12.0
 """The independent pairs that all of a writer's are taken to amount to."""
+UNSEEN_WEIGHT = 3.0
+"""A new site is like the sets that no network saw, whose writers all look a little alike to it."""
+ROUGH_WEIGHT = 0.75
+"""For each roughened side of a pair. That leaves about half of the weight on pairs with a changed pen or paper."""
 TERM_PULL = 0.3
 ENSEMBLE_ROWS = 6000
 
@@ -46,13 +53,18 @@ def pairs_of(views: Sequence[View], rng: np.random.Generator) -> list[Pair]:
     return pairs
 
 
+def _weight(questioned: View, known: View) -> float:
+    unseen = UNSEEN_WEIGHT if questioned.collection in UNSEEN_SETS else 1
+    return unseen * ROUGH_WEIGHT ** (questioned.rough + known.rough)
+
+
 def _worth(trials: Trials, family: str) -> NDArray:
     """Each kind of sample weighs as its number of writers, and as much on either proposition."""
     worth = np.zeros(len(trials.same))
     for chosen in by_condition(family, trials).values():
         writers = len(np.unique(trials.writers[chosen & trials.same]))
         for side in (chosen & trials.same, chosen & ~trials.same):
-            worth[side] = WORTH_PER_WRITER * writers / 2 / side.sum()
+            worth[side] = WORTH_PER_WRITER * writers / 2 * trials.weight[side] / trials.weight[side].sum()
     return worth
 
 
@@ -61,9 +73,14 @@ def save(path: Path, **arrays: NDArray) -> None:
     forget_weights()
 
 
-def calibrate(family: str, trials: Trials, scores: Sequence[NDArray], neutral: NDArray, out: Path) -> None:
+def calibrate(
+    family: str, trials: Trials, scores: Sequence[NDArray], neutral: NDArray, out: Path, caution: NDArray | None = None
+) -> None:
     """Write the calibrations, with the error rates that cross-validating the last of them gave."""
     tables, crossed = refitted(neutral, trials, scores)
+    if caution is not None:
+        tables[-1, 5:] = caution
+        crossed *= np.where(crossed < 0, *(np.interp(trials.amount, tables[-1, 0], side) for side in caution))
     figures = {
         name: rates.measure(crossed[chosen], trials.same[chosen])
         for name, chosen in by_condition(family, trials).items()
@@ -74,12 +91,22 @@ def calibrate(family: str, trials: Trials, scores: Sequence[NDArray], neutral: N
     save(out / f"calibration-{family}.npz", tables=tables, **rows)
 
 
+def widen_population(views: Sequence[View], script: Script, out: Path) -> None:
+    """Fill the room in the style's reference population with the unseen sets, once they have served as a new site."""
+    unseen = [view for view in views if view.collection in UNSEEN_SETS and not view.rough]
+    writers = [[unseen[at].writing for at in own] for own in grouped([view.sample.writer for view in unseen])]
+    arrays = table(f"style-{script}")
+    added = [Writing.join(own).style.direction for own in writers]
+    save(out / f"style-{script}.npz", **arrays | {"population": np.vstack([arrays["population"], *added])[:POPULATION]})
+
+
 def train(views: Sequence[View], script: Script, out: Path, effort: float) -> None:
     rng = np.random.default_rng(0)
     pairs = pairs_of(views, rng)
     writings = [(views[pair.questioned].writing, views[pair.known[0]].writing) for pair in pairs]
     amounts = np.array([fusion.amount_of(*each) for each in writings])
     trials = trials_of([view.sample for view in views], pairs, amounts, [view.sheet for view in views])
+    trials = replace(trials, weight=np.array([_weight(views[p.questioned], views[p.known[0]]) for p in pairs]))
     worth = _worth(trials, script)
 
     distances = np.array([macro.distances(one.macro, other.macro) for one, other in writings])
@@ -108,3 +135,4 @@ def train(views: Sequence[View], script: Script, out: Path, effort: float) -> No
     neutral = np.array([Calibration.neutral(fusion.ANCHORS).table] * len(fusion.SUBSETS))
     neutral[0, 1] = 0
     calibrate(script, trials, subset_scores(evidence, script), neutral, out)
+    widen_population(views, script, out)

@@ -6,13 +6,15 @@ and the ensemble and calibration learn from those scores. The shipped projection
 
 import logging
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.calibration import Calibration
+from models.evidence.calibration import Calibration, Trials, logistic_regression
 from models.evidence.ensemble import ask
+from models.evidence.metrics import balance
 from models.evidence.pairing import Labelled, Pair, grouped, signature_pairs, trials_of
 from models.evidence.site import signature_inputs
 from models.profile import Profile
@@ -34,6 +36,8 @@ MOST_SIGNERS = 45
 """Of one set."""
 MOST_SIGNATURES = 11
 """Genuine ones of one signer, and as many forged."""
+FIRST = 5
+"""Those listed first are always among them."""
 STRANGERS = 0.03
 """The share of the ensemble's examples that are another person's own signature, so that it knows them for false."""
 LOCAL, WHOLE = 96, 512
@@ -41,6 +45,7 @@ LOCAL, WHOLE = 96, 512
 RIDGE = 0.2
 SAMPLED = 60
 """Signatures whose cells the local axes are found from."""
+WRONG_LIGHTS = 0.04
 HIDDEN = 6
 WORTH_PER_SIGNER = 10.0
 ENSEMBLE_ROWS = 6000
@@ -65,7 +70,7 @@ def covers_of(documents: list[Document]) -> Covers:
     signers = {name: [*dict.fromkeys(e.writer for e in signed if e.set == name)] for name in {e.set for e in signed}}
     for own in grouped([(each.writer, each.label) for each in signed]):
         if signed[own[0]].writer in signers[signed[own[0]].set][:MOST_SIGNERS]:
-            for place in rng.permutation(own)[:MOST_SIGNATURES]:
+            for place in [*own[:FIRST], *rng.permutation(own[FIRST:]).tolist()][:MOST_SIGNATURES]:
                 try:
                     covers.append((signed[place], lift_signature(signed[place].page())))
                 except Refusal as refusal:
@@ -108,15 +113,35 @@ def described(covers: Covers, folds: dict[str, str]) -> tuple[list[Labelled], di
     return samples, arrays
 
 
+def caution(inputs: NDArray, trials: Trials, fold: NDArray) -> NDArray:
+    """Factors for red and green, by number of references, that keep wrong lights rare on the worst new collection.
+
+    Collections differ in how well their forgers forge, by more than signers within one do. That shows only when the
+    calibration is blind to the collection too, so a linear stand-in for the ensemble is refitted without each.
+    """
+    rows, worst = np.column_stack([inputs, np.ones(len(inputs))]), np.ones((2, len(references.ANCHORS)))
+    nearest = abs(trials.amount[:, None] - references.ANCHORS).argmin(1)
+    for anchor, left_out in product(np.unique(nearest), np.unique(fold)):
+        seen, new = ((nearest == anchor) & side for side in (fold != left_out, fold == left_out))
+        worth = balance(trials.same[seen]) * WORTH_PER_SIGNER * len(np.unique(trials.writers[seen]))
+        ratios = rows @ logistic_regression(rows[seen], trials.same[seen], worth, np.zeros(rows.shape[1]), 1.0)
+        for side, misleading in enumerate((-ratios[new & trials.same], ratios[new & ~trials.same])):
+            if len(misleading):
+                worst[side, anchor] = max(worst[side, anchor], np.quantile(misleading, 1 - WRONG_LIGHTS) / np.log(10))
+    log.info("Signature ratios are tempered by %s", (1 / worst).round(2).tolist())
+    return 1 / worst
+
+
 def fit(samples: list[Labelled], folds: dict[str, str], out: Path, effort: float) -> None:
     rng = np.random.default_rng(0)
     pairs = signature_pairs(samples, rng)
     inputs, amounts = signature_inputs(samples, pairs)
     trials = trials_of(samples, pairs, amounts, range(len(samples)))
 
-    # A large collection counts for more than a small one, but not in proportion.
+    # A new site is as likely to resemble a small collection as a large one.
     fold = np.unique([folds[samples[pair.questioned].writer] for pair in pairs], return_inverse=True)[1]
-    chances = np.bincount(fold)[fold] ** -0.5
+    chances = 1 / np.bincount(fold)[fold]
+    trials = replace(trials, weight=chances)
     rows = rng.choice(
         len(pairs), min(round(ENSEMBLE_ROWS * 10 * effort), ENSEMBLE_ROWS) + 200, p=chances / chances.sum()
     )
@@ -128,7 +153,8 @@ def fit(samples: list[Labelled], folds: dict[str, str], out: Path, effort: float
     posterior.export(examples, out / "ensemble-signature.tflite")
     forget_weights()
     scores = ask("signature", inputs).score
-    calibrate("signature", trials, [scores], Calibration.neutral(references.ANCHORS).table[None], out)
+    neutral = Calibration.neutral(references.ANCHORS).table[None]
+    calibrate("signature", trials, [scores], neutral, out, caution(inputs, trials, fold))
 
 
 def left_out_projections(work: Path, fold: str) -> Path:
