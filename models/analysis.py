@@ -26,6 +26,8 @@ from scanner.page import Box, Page
 T = TypeVar("T")
 Edits = Mapping[int, PageEdits]
 """By page number, from 0."""
+STRAY_WORDS = 2.0
+"""So much of a printed page can pass for handwriting."""
 LEGIBLE = 0.62
 """The recogniser's confidence, under which a few marks among print are taken for print too."""
 
@@ -94,7 +96,7 @@ def _read(page: Page, edits: PageEdits) -> tuple[Ink, Writing, Layout, bool]:
     if not is_trained(ink.script):
         raise NotTrained
     writing, layout, in_two_hands = measured(ink, edits)
-    if ink.among_print and writing.words < AMOUNTS["line"] and layout.confidence < LEGIBLE:
+    if ink.among_print and writing.words < (AMOUNTS["line"] if layout.confidence < LEGIBLE else STRAY_WORDS):
         raise PrintOnly
     return ink, writing, layout, in_two_hands()
 

@@ -16,7 +16,7 @@ from models.signatures.signature import Signature
 
 def _arrays(part: Any, prefix: str) -> dict[str, NDArray]:
     """Each field under its name, and the fields of a field under both names."""
-    arrays = {}
+    arrays: dict[str, NDArray] = {}
     for field in fields(part):
         value = getattr(part, field.name)
         name = f"{prefix}.{field.name}"

@@ -25,7 +25,9 @@ SETTLED = 0.1
 MOST_LOOKS = 3
 LARGEST_ENLARGEMENT = 2.6
 """Working pixels to one of the page. Ordinary writing needs this at about 60 dpi."""
-SURE = 2.5
+SURE, SURE_OF_A_PAGE = 2.5, 1.5
+"""Leads in the survey's logits. Latin block letters can give a third script a lead of 1."""
+PAGE_CELLS = 300
 AMONG_PRINT, BARE = 0.1, 0.65
 """Shares of a view's marks that are handwriting."""
 SHORTEST_WORD = 36
@@ -65,7 +67,7 @@ def clean(page: Page, edits: PageEdits | None = None) -> Ink:
         raise TooLittle
     if seen.lead_of(NOT_WRITING) > max(seen.lead_of(THIRD_SCRIPT), SURE):
         raise sheet.not_paper() or (PrintOnly() if among_print else Drawing())
-    if seen.lead_of(THIRD_SCRIPT) > SURE:
+    if seen.lead_of(THIRD_SCRIPT) > (SURE_OF_A_PAGE if seen.cells > PAGE_CELLS else SURE):
         raise ThirdScript
     to_page = np.linalg.inv(view.from_page)
     cover = mended(view) if view.handwritten > BARE else view.cover

@@ -17,8 +17,10 @@ ELONGATIONS = (3.0, 4.5)
 """Between these, the long axis of a signature goes from meaning nothing to showing how it was laid."""
 STEEPNESSES = (25.0, 40.0)
 """Degrees. Between these, it goes from a slip to a habit."""
+WARP_ROWS = 32
+"""Few enough for their coordinates to stay in the cache."""
 
-Homography = NDArray[np.float64]
+Homography = NDArray[np.floating]
 
 
 def scaling(factor: float) -> Homography:
@@ -58,10 +60,25 @@ def resample(image: Raster, to_view: Homography, size: tuple[int, int], fill: in
     scale = scale_of(to_view, np.array(part.shape[::-1]) / 2)
     # Halving is many times quicker than other area averages, and a bilinear warp covers what is left.
     while scale < 0.62 and min(part.shape) > 3:
-        part = np.asarray(cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+        # On ARM, OpenCV would stretch an odd side to fit.
+        even = part[: part.shape[0] // 2 * 2, : part.shape[1] // 2 * 2]
+        part = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
         to_view, scale = to_view @ scaling(2), scale * 2
     between_middles = shifting(-0.5, -0.5) @ to_view @ shifting(0.5, 0.5)
-    return np.asarray(cv2.warpPerspective(part, between_middles, size, borderValue=[fill]), np.uint8)
+    return _warped(part, between_middles, size, fill)
+
+
+def _warped(image: Raster, to_view: Homography, size: tuple[int, int], fill: int) -> Raster:
+    """OpenCV's warps round a few pixels differently on ARM, which the later looks would magnify. Its remap does not."""
+    back = np.linalg.inv(to_view)
+    back = (back / back[2, 2]).round(9).astype(np.float32)
+    across, down = np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32)[:, None]
+    view = np.empty(size[::-1], np.uint8)
+    for top in range(0, size[1], WARP_ROWS):
+        rows = slice(top, top + WARP_ROWS)
+        xs, ys, depth = (a * across + (b * down[rows] + c) for a, b, c in back)
+        view[rows] = cv2.remap(image, xs / depth, ys / depth, cv2.INTER_LINEAR, borderValue=[fill])
+    return view
 
 
 def ink_points(cover: Raster, most: int) -> NDArray:

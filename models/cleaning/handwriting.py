@@ -24,6 +24,8 @@ LEAST_TAKEN = 0.68
 """Coverage, as a share of the darkness under it. Handwriting is taken whole, and print that deceives by about half."""
 FIRM, LEAST_FIRM = 215, 12
 """A coverage that the network gives only where it is sure, and how many pixels nearby must have it."""
+FINE_PEN_COMPANY, FINE_PEN_TAKEN = 200, 0.85
+"""A fine pen never covers a pixel firmly, and must show more of the other two instead."""
 
 
 @cache
@@ -40,16 +42,18 @@ def _nearby(image: Raster) -> NDArray:
     return sums * (SPECK_CELL**2 / 255)
 
 
-def _without_residue(cover: Raster, marks: Raster) -> Raster:
+def _without_residue(cover: Raster, marks: Raster, strict: bool) -> Raster:
     """Drop specks, and on a page that is mostly print, the parts that the network took only half-heartedly."""
-    kept = _nearby((cover > 127) * np.uint8(255)) >= LEAST_COMPANY
-    if cv2.sumElems(cover)[0] < MOSTLY_PRINT * cv2.sumElems(marks)[0]:
-        kept &= _nearby(cover) >= LEAST_TAKEN * _nearby(marks * (cover > 0))
-        kept &= _nearby((cover > FIRM) * np.uint8(255)) >= LEAST_FIRM
+    inked = _nearby((cover > 127) * np.uint8(255))
+    kept = inked >= LEAST_COMPANY
+    if strict and cv2.sumElems(cover)[0] < MOSTLY_PRINT * cv2.sumElems(marks)[0]:
+        taken = _nearby(cover) / (_nearby(marks * (cover > 0)) + 1)
+        firm = _nearby((cover > FIRM) * np.uint8(255)) >= LEAST_FIRM
+        kept &= (firm & (taken >= LEAST_TAKEN)) | ((inked >= FINE_PEN_COMPANY) & (taken >= FINE_PEN_TAKEN))
     return cover * kept.repeat(SPECK_CELL, 0).repeat(SPECK_CELL, 1)
 
 
-def lift(dark: Raster) -> Raster:
+def lift(dark: Raster, strict: bool) -> Raster:
     """The coverage of each pixel by handwriting, from its darkness."""
     cover = np.zeros_like(dark)
     x, y, width, height = cv2.boundingRect((dark > FAINTEST_MARK).view(np.uint8))
@@ -57,6 +61,6 @@ def lift(dark: Raster) -> Raster:
         return cover
     marks = padded(np.pad(full_contrast(dark[y : y + height, x : x + width]), CONTEXT))
     logits = output_map(network("finder"), marks, 1)[..., 0]
-    found = _without_residue(np.asarray(cv2.LUT(logits.view(np.uint8), _coverage()), np.uint8), marks)
+    found = _without_residue(np.asarray(cv2.LUT(logits.view(np.uint8), _coverage()), np.uint8), marks, strict)
     cover[y : y + height, x : x + width] = found[CONTEXT : CONTEXT + height, CONTEXT : CONTEXT + width]
     return cover

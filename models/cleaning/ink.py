@@ -13,7 +13,7 @@ from scanner.page import Box, Raster
 Script = Literal["latin", "arabic"]
 
 
-def move_box(box: Box, homography: NDArray[np.float64]) -> Box:
+def move_box(box: Box, homography: NDArray[np.floating]) -> Box:
     """The smallest upright box that holds `box` after the transform."""
     x, y, width, height = box
     corners = np.array([[[x, y], [x + width, y], [x, y + height], [x + width, y + height]]], np.float64)
@@ -27,9 +27,9 @@ def move_box(box: Box, homography: NDArray[np.float64]) -> Box:
 class Ink:
     cover: Raster
     """How much of each pixel is handwriting, 0 to 255: upright, level, cropped and at the working size."""
-    to_page: NDArray[np.float64]
+    to_page: NDArray[np.floating]
     """Homography from `cover` to `Page.grey`."""
-    to_file: NDArray[np.float64]
+    to_file: NDArray[np.floating]
     """Homography from `cover` to the pixels of the input file."""
     script: Script
     grey_entropy: float

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from models.cleaning.handwriting import LEAST_TAKEN
 from models.cleaning.shading import full_contrast
 from models.cleaning.view import View
 from scanner.page import Raster
@@ -19,6 +20,9 @@ RULE_LENGTH = 0.6
 """Of the mark's width or height. No hand keeps within a pixel of a line for so long."""
 RULE_TILT = np.radians(4)
 RULE_WIDTH = 5
+SHORTEST_STROKE = 35
+"""Pixels."""
+PALEST_STROKE = 0.6
 
 
 def _without_rules(marks: Raster) -> Raster:
@@ -37,7 +41,7 @@ def _without_rules(marks: Raster) -> Raster:
 def mended(view: View) -> Raster:
     """The view's cover, with all else of each mark that is largely handwriting, but for its rules."""
     cover, dark = view.cover.copy(), full_contrast(view.dark)
-    found = cv2.dilate((cover > 127).view(np.uint8), np.ones((3, 3), np.uint8))
+    found = np.asarray(cv2.dilate((cover > 127).view(np.uint8), np.ones((3, 3), np.uint8)), np.uint8)
     marks = (dark > MARK).view(np.uint8)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
     inside, suspected = (np.bincount(labels[marks & each > 0], minlength=count) for each in (found, cover > SUSPECTED))
@@ -46,5 +50,32 @@ def mended(view: View) -> Raster:
         x, y, width, height = stats[label, :4]
         part = np.s_[y : y + height, x : x + width]
         lost = ((labels[part] == label) & (found[part] == 0)).view(np.uint8)
-        cover[part] |= 255 * cv2.dilate(_without_rules(lost), np.ones((3, 3), np.uint8)) * marks[part]
+        cover[part][cv2.dilate(_without_rules(lost), np.ones((3, 3), np.uint8)) * marks[part] > 0] = 255
     return cover
+
+
+def off_the_line(view: View, cover: Raster) -> Raster:
+    """A close view's cover without the level lines that run on past the writing, but with the strokes across them."""
+    marks = cv2.dilate((full_contrast(view.dark) > SUSPECTED).view(np.uint8), np.ones((2, 1), np.uint8))
+    run = np.ones((1, marks.shape[1] // 3 | 1), np.uint8)
+    runs = cv2.morphologyEx(marks, cv2.MORPH_OPEN, run, borderType=cv2.BORDER_CONSTANT, borderValue=[0])
+    labels = cv2.connectedComponents(runs)[1]
+    ends = np.setdiff1d(labels[:, [1, -2]], [0])
+    if not len(ends):
+        return cover
+    rest = cover * (cv2.dilate(np.isin(labels, ends).view(np.uint8), np.ones((3, 1), np.uint8)) == 0)
+    return np.minimum(cover, cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((11, 3), np.uint8)))
+
+
+def convincing(view: View) -> Raster:
+    """Of a printed view's cover, the strokes that are long, were taken whole and are as dark as the best of them."""
+    count, labels = cv2.connectedComponents((view.cover > SUSPECTED).view(np.uint8))
+    inked = view.cover > SUSPECTED
+    area, firm, taken, dark = (
+        np.bincount(labels[inked], weights, count) + 1e-6
+        for weights in (None, view.cover[inked] > 127, view.cover[inked], full_contrast(view.dark)[inked])
+    )
+    kept = (firm >= SHORTEST_STROKE) & (taken >= LEAST_TAKEN * dark)
+    pen = (dark / area)[np.argmax(kept * firm * taken / area)]
+    kept &= dark / area >= PALEST_STROKE * pen
+    return view.cover * kept[np.asarray(labels, np.int32)]

@@ -40,8 +40,8 @@ class Survey:
 
     @property
     def size(self) -> float:
-        """As a multiple of the working size."""
-        return float(np.exp(self.logits[SIZE]))
+        """As a multiple of the working size. Rounded, so that every processor takes the same next look."""
+        return round(float(np.exp(self.logits[SIZE])), 3)
 
     def lead_of(self, output: int) -> float:
         """By how much an output's logit exceeds that of the likelier script."""

@@ -28,12 +28,14 @@ LEAST_MARKED = 0.0004
 class View:
     from_page: Homography
     dark: Raster
+    strict: bool
+    """Doubtful handwriting among print is left out."""
 
     @cached_property
     def cover(self) -> Raster:
-        return lift(self.dark)
+        return lift(self.dark, self.strict)
 
-    @property
+    @cached_property
     def handwritten(self) -> float:
         """The share of the marks that is handwriting."""
         return cv2.sumElems(self.cover)[0] / max(cv2.sumElems(full_contrast(self.dark))[0], 1)
@@ -45,8 +47,9 @@ class View:
 class Sheet:
     """The part of a page that is to be read."""
 
-    def __init__(self, page: Page, edits: PageEdits) -> None:
+    def __init__(self, page: Page, edits: PageEdits, strict: bool = True) -> None:
         self.page = page
+        self.strict = strict
         self.masks = edits.masks
         self.flatten, size = find_sheet(page.grey)
         self.outline = moved(corners_of((0, 0, *size)), np.linalg.inv(self.flatten))
@@ -71,13 +74,13 @@ class Sheet:
         for shape, value in ((self.outline, 1), *((corners_of(box), 0) for box in self.masks)):
             cv2.fillConvexPoly(wanted, np.rint(moved(shape, from_page) - 0.5).astype(np.int32), [value])
         dark *= wanted
-        return View(from_page, dark)
+        return View(from_page, dark, self.strict)
 
     def not_paper(self) -> Refusal | None:
         """Whether the picture is of something other than marks on paper, most of which is always bare."""
         small = thumbnail(self.page.grey)[0]
         middle = self.page.grey[tuple(slice(max(side // 2 - 200, 0), side // 2 + 200) for side in self.page.grey.shape)]
-        if np.median(abs(np.diff(middle.astype(np.int16), prepend=0))) > 25:
+        if np.median(abs(np.diff(middle.astype(np.int16), prepend=middle[:, :1]))) > 25:
             return Noise()
         return Photograph() if (darkness(small, cell=8) > FAINTEST_MARK).mean() > 0.3 else None
 

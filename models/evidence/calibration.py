@@ -99,7 +99,7 @@ class Calibration:
         return cls(np.array([anchors, *(np.full(len(anchors), value) for value in (1.0, 0, 0, 0, 1, 1))]))
 
     def _at(self, amount: NDArray | float) -> list[NDArray]:
-        return [np.interp(amount, self.table[0], row) for row in self.table[1:]]
+        return [np.asarray(np.interp(amount, self.table[0], row)) for row in self.table[1:]]
 
     def unbounded(self, score: NDArray, amount: NDArray | float) -> NDArray:
         slope, offset, _, _, against, support = self._at(amount)
@@ -133,7 +133,7 @@ class Calibration:
         crossed = np.zeros(len(trials.same))
         for pair in np.unique(folds, axis=0):
             tested = (folds == pair).all(1)
-            fitted = self._line_fitted(trials[~np.isin(folds, pair).any(1)])
+            fitted = self._line_fitted(trials[np.isin(folds, pair).sum(1) == 0])
             crossed[tested] = fitted.unbounded(trials.score[tested], trials.amount[tested])
         table = self._line_fitted(trials).table
         nearest = _nearness(table[0], trials.amount).argmax(1)

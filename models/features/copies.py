@@ -88,7 +88,7 @@ class Imprint:
 
     @cached_property
     def _bits(self) -> Raster:
-        return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.size[0], -1)
+        return np.frombuffer(zlib.decompress(self.packed.tobytes()), np.uint8).reshape(self.size[0], -1)
 
     def window(self, centre: NDArray, reach: float) -> tuple[Raster, Homography]:
         """The mask around a point, and the shift that takes the window's pixels to the page's."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from models.cleaning.ink import Script
 from models.features.letters import Letters
-from models.features.style import Style
+from models.features.style import Style, unit
 
 WORD_LENGTH = 205.0
 """Working pixels of stroke in an average word, of either script."""
@@ -57,4 +57,4 @@ class Writing:
 
     def text_overlap(self, other: "Writing") -> float:
         """From 0 to 1. Two people who copy one text look more alike than when each writes their own."""
-        return float(self.pairs @ other.pairs / max(np.linalg.norm(self.pairs) * np.linalg.norm(other.pairs), 1))
+        return float(unit(self.pairs) @ unit(other.pairs))

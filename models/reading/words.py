@@ -52,8 +52,8 @@ def spans_of(spelling: Spelling, frames: NDArray, gaps: NDArray, odds: NDArray, 
     best = best_gaps(letters, gaps, odds)
     if not told:
         space = np.minimum(np.maximum.reduceat(frames[:, SPACE], letters.at.astype(np.intp))[:-1], -1e-3)
-        breaks = space - np.log(-np.expm1(space)) + GAP_WEIGHT * np.append(odds, NO_GAP_ODDS)[best] > 0
-    cuts = np.where(best < 0, (at[:-1] + at[1:]) / 2, np.append(gaps, 0)[best])[breaks]
+        breaks = space - np.log(-np.expm1(space)) + GAP_WEIGHT * np.append(odds.astype(float), NO_GAP_ODDS)[best] > 0
+    cuts = np.where(best < 0, (at[:-1] + at[1:]) / 2, np.append(gaps.astype(float), 0.0)[best])[breaks]
     firsts = np.r_[0, np.flatnonzero(breaks) + 1]
     lasts = np.r_[firsts[1:], len(at)] - 1
     clear = np.r_[0, gaps[odds > CLEAR_GAP_ODDS], len(frames) * FRAME]

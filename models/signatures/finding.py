@@ -1,12 +1,16 @@
 """Find the signatures on a page, and lift each off it at the working size."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from models.cleaning.clean import AMONG_PRINT, BARE, LARGEST_ENLARGEMENT, LEAST_INK
+from models.cleaning.clean import BARE, LARGEST_ENLARGEMENT, LEAST_INK
 from models.cleaning.geometry import (
     SIGNATURE_RADIUS,
-    corners_of,
+    SKEW_POINTS,
+    ink_points,
     moved,
     pen_width,
     resample,
@@ -16,12 +20,13 @@ from models.cleaning.geometry import (
     squaring_turn,
     turning,
 )
+from models.cleaning.handwriting import FIRM, MOSTLY_PRINT
 from models.cleaning.ink import move_box
 from models.cleaning.maps import ALIGNMENT
-from models.cleaning.mending import mended
-from models.cleaning.view import Sheet, View
+from models.cleaning.mending import convincing, mended, off_the_line
+from models.cleaning.view import FIRST_LOOK, MARGIN, Sheet, View
 from models.edits import PageEdits
-from models.refusals import NotASignature, PrintOnly, TooCoarse
+from models.refusals import NotASignature, PrintOnly, Refusal, TooCoarse
 from models.runtime import table
 from models.signatures.groups import Group, groups_of
 from models.signatures.signature import UNLIKE, Lifted, Signature
@@ -29,13 +34,18 @@ from scanner.page import Box, Page, Raster
 
 BROADEST_PEN = 4.0
 """Pixels. A page whose marks are broader is looked at from further off."""
+PRINTED_MARKS = 50
+"""A page with more is a form, whose bold print says nothing of the pen. A small one is looked at more closely."""
 RADII = (42.0, 84.0)
 """Pixels. The two sizes that a signature is described at, as its radius of gyration."""
 TRIMMED_RADIUS = 126.0
 """The size at which its strokes are trimmed."""
 PEN = 2.3
 """Pixels, at either size."""
-SMALLEST = 0.07
+WIDE_MARGIN = 64
+LEAST_FIRM_SHARE = 0.1
+"""Of a signature among print. What is left of a pattern has less."""
+SMALLEST = 0.06
 """Of a printed sheet's longer side. Smaller marks are ticks, or what was left of an emblem."""
 OTHER_WORDS_ON_PAPER, OTHER_WORDS_ON_FORM = 12.0, 45.0
 """With more writing than this beside it, the operator must say which is the signature."""
@@ -57,29 +67,58 @@ def _with_one_pen(cover: Raster) -> Lifted:
     covers = []
     for scale in np.array(RADII) / TRIMMED_RADIUS:
         drawn = (np.clip((PEN / 2 - from_middle * float(scale)) / 1.1 + 0.5, 0, 1) * 255).astype(np.uint8)
-        covers.append(_aligned(np.asarray(cv2.resize(drawn, None, fx=scale, fy=scale), np.uint8)))
+        covers.append(
+            _aligned(
+                np.asarray(cv2.resize(drawn, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)
+            )
+        )
     return covers[0], covers[1]
 
 
-def _lifted(sheet: Sheet, view: View, group: Group) -> Lifted:
-    size = SIGNATURE_RADIUS / np.sqrt(group.points.var(0).sum())
-    if size * scale_of(view.from_page, sheet.outline.mean(0)) > LARGEST_ENLARGEMENT:
-        raise TooCoarse
+def _touching(cover: Raster, points: NDArray) -> Raster:
+    """The strokes that lie on or beside the points."""
+    labels = cv2.connectedComponents(cv2.dilate((cover > 110).view(np.uint8), np.ones((7, 7), np.uint8)))[1]
+    x, y = np.clip(points, 0, np.array(cover.shape[::-1]) - 1).astype(int).T
+    return cover * np.isin(labels, np.setdiff1d(labels[y, x], [0]))
+
+
+def _radius(points: NDArray) -> float:
+    return float(np.sqrt(points.var(0).sum()))
+
+
+def _close_up(sheet: Sheet, view: View, group: Group) -> tuple[View, Raster]:
+    """The group at about the larger size. Among print, a first look can miss its ends, so this one is wider."""
     hull = cv2.convexHull(cv2.findNonZero(group.cover))[:, 0] + 0.5 + group.box[:2]
-    cover = mended(
-        sheet.look(scaling(size * RADII[1] / SIGNATURE_RADIUS) @ view.from_page, view.on_page(hull), margin=8)
-    )
-    turn = scaling(TRIMMED_RADIUS / RADII[1]) @ turning(squaring_turn(group.points))
-    outline = moved(corners_of((0, 0, cover.shape[1], cover.shape[0])), turn)
-    width, height = np.ptp(outline, axis=0).astype(int)
-    if np.count_nonzero(cover > 127) < LEAST_INK:
+    printed = view.handwritten < MOSTLY_PRINT
+    from_page = scaling(RADII[1] / max(_radius(group.points), 1)) @ view.from_page
+    close = sheet.look(from_page, view.on_page(hull), WIDE_MARGIN if printed else MARGIN)
+    cover = off_the_line(close, mended(close))
+    if printed:
+        cover = _touching(cover, moved(view.on_page(group.points), close.from_page))
+    inked = close.cover[cover > 127]
+    if len(inked) < LEAST_INK or (printed and (inked > FIRM).mean() < LEAST_FIRM_SHARE):
         raise PrintOnly
-    return _with_one_pen(resample(cover, shifting(*-outline.min(0)) @ turn, (width, height), 0))
+    return close, cover
+
+
+def _lifted(sheet: Sheet, view: View, group: Group) -> Lifted:
+    close, cover = _close_up(sheet, view, group)
+    points = ink_points(cover, SKEW_POINTS)
+    if SIGNATURE_RADIUS / _radius(points) * scale_of(close.from_page, sheet.outline.mean(0)) > LARGEST_ENLARGEMENT:
+        raise TooCoarse
+    turn = scaling(TRIMMED_RADIUS / _radius(points)) @ turning(squaring_turn(points))
+    outline = moved(cv2.convexHull(cv2.findNonZero(cover))[:, 0], turn)
+    width, height = np.ptp(outline, axis=0).astype(int) + 2 * MARGIN
+    return _with_one_pen(resample(cover, shifting(*MARGIN - outline.min(0)) @ turn, (width, height), 0))
 
 
 def _first_look(sheet: Sheet) -> View:
     view = sheet.first_look()
-    pen = pen_width(cv2.threshold(view.dark, 0, 1, cv2.THRESH_OTSU)[1])
+    marks = np.asarray(cv2.threshold(view.dark, 0, 1, cv2.THRESH_OTSU)[1], np.uint8)
+    if (cv2.connectedComponentsWithStats(marks)[2][:, cv2.CC_STAT_AREA] > 20).sum() > PRINTED_MARKS:
+        zoom = min((FIRST_LOOK / view.dark.size) ** 0.5, 1.5)
+        return sheet.first_look(zoom) if zoom > 1.1 else view
+    pen = pen_width(marks)
     return sheet.first_look(max(BROADEST_PEN / pen, 0.25) * 0.8) if pen > BROADEST_PEN else view
 
 
@@ -91,13 +130,14 @@ def _promise(group: Group, view: View) -> float:
 
 def _candidates(sheet: Sheet, view: View, marked: bool) -> list[Group]:
     """The likeliest first. All that lies in a box that the operator marked is one."""
-    cover = mended(view)
+    printed = view.handwritten < MOSTLY_PRINT and not marked
+    cover = convincing(view) if printed else mended(view)
     if np.count_nonzero(cover > 127) < LEAST_INK:
         raise sheet.why_empty(view)
     groups = [Group.within(cover)] if marked else groups_of(cover)
-    if view.handwritten < AMONG_PRINT and not marked:
+    if printed:
         least = SMALLEST * max(cover.shape)
-        groups = [each for each in groups if max(each.box[2:]) > least and each.length > 2 * least]
+        groups = [each for each in groups if max(each.box[2:]) > least and each.length > 2 * least and each.winding]
     if not groups:
         raise sheet.why_empty(view)
     return sorted(groups, key=lambda group: -_promise(group, view))
@@ -105,7 +145,7 @@ def _candidates(sheet: Sheet, view: View, marked: bool) -> list[Group]:
 
 def lift_signature(page: Page) -> Lifted:
     """The likeliest signature alone, not yet described."""
-    sheet = Sheet(page, PageEdits())
+    sheet = Sheet(page, PageEdits(), strict=False)
     view = _first_look(sheet)
     return _lifted(sheet, view, _candidates(sheet, view, False)[0])
 
@@ -116,22 +156,25 @@ def _specimens(sheet: Sheet, view: View, groups: list[Group], unlike: float) -> 
     def described(group: Group) -> Signature:
         return Signature.of(_lifted(sheet, view, group), table("signature"))
 
-    first = described(groups[0])
-    others = {group: described(group) for group in groups[1:] if abs(np.log(group.length / groups[0].length)) < 0.5}
-    return {groups[0]: first} | {
-        key: each for key, each in others.items() if each.distances(first)[0][1:].mean() < unlike
-    }
+    found = {groups[0]: (first := described(groups[0]))}
+    for group in groups[1:]:
+        if abs(np.log(group.length / groups[0].length)) < 0.5:
+            with suppress(Refusal):
+                if (other := described(group)).distances(first)[0][1:].mean() < unlike:
+                    found[group] = other
+    return found
 
 
 def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]:
     """The likeliest signature and any more specimens of it, from the top down, each with its box on the page."""
-    sheet = Sheet(page, edits)
+    sheet = Sheet(page, edits, strict=False)
     view = _first_look(sheet)
     groups = _candidates(sheet, view, bool(edits.crop))
     row, found = groups[0].side_by_side(), {}
     if len(row) > 1 and min(each.length for each in row) > 0.6 * max(each.length for each in row) and not edits.crop:
         parts = [part for group in groups for part in group.side_by_side()]
-        found = _specimens(sheet, view, parts, UNLIKE_IN_A_ROW)
+        with suppress(Refusal):
+            found = _specimens(sheet, view, parts, UNLIKE_IN_A_ROW)
         groups, found = (parts, found) if set(parts[: len(row)]) <= set(found) else (groups, {})
     found = found or _specimens(sheet, view, groups, UNLIKE)
     most = OTHER_WORDS_ON_PAPER if view.handwritten > BARE else OTHER_WORDS_ON_FORM

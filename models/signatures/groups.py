@@ -22,6 +22,8 @@ LONGEST_SIGNATURE = 19.0
 MOST_WORDS = 17.0
 TEXT_WORDS, TEXT_LOGIT = 7.0, -4.0
 """So much writing that looks so little like a signature is text too."""
+LEAST_WINDING = 4.2
+"""Radii of stroke."""
 WIDE_GAP = 0.7
 """Of the group's height."""
 
@@ -57,6 +59,14 @@ class Group:
     def signed(self) -> float:
         """The logit that it is a signature."""
         return float(self._seen.logits[SIGNED])
+
+    @property
+    def winding(self) -> bool:
+        """It is more than the odd curve of a printed pattern, in dots and dashes."""
+        _, _, stats, _ = cv2.connectedComponentsWithStats((self.cover > 127).view(np.uint8))
+        whole = stats[1:, 2:4].max(1) > 0.08 * max(self.box[2:])
+        radius = np.sqrt(self.points.var(0).sum())
+        return bool(self.length > LEAST_WINDING * radius and stats[1:, 4] @ whole > 0.4 * stats[1:, 4].sum())
 
     @property
     def is_text(self) -> bool:

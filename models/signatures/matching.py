@@ -62,9 +62,9 @@ class Cells:
         """Of each cell with each of the other's, once that is turned, less the cost of the distance between them."""
         here, there = self._places, other._places @ np.linalg.matrix_power(QUARTER_TURN, turn)
         costs = [-STIFFNESS * (places**2).sum(1, keepdims=True) for places in (here, there)]
-        ours = [self.local[0], self.local[2], 2 * STIFFNESS * here, costs[0], np.ones_like(costs[0])]
-        theirs = [other.local[turn], other.local[(turn + 2) % TURNS], there, np.ones_like(costs[1]), costs[1]]
+        ours = [*self.local, 2 * STIFFNESS * here, costs[0], np.ones_like(costs[0])]
+        theirs = [*np.roll(other.local, -turn, 0), there, np.ones_like(costs[1]), costs[1]]
         # The last four dimensions fold the cost into one matrix product.
         left = np.hstack(ours)
-        left[:, :-4] /= 2 * 127**2
+        left[:, :-4] /= TURNS * 127**2
         return left @ np.hstack(theirs).T

@@ -19,10 +19,10 @@ def roughened(page: Page, to_working: float, rng: np.random.Generator) -> Page:
     small = cv2.resize(page.grey, None, fx=to_working * scale, fy=to_working * scale, interpolation=cv2.INTER_AREA)
     dark = full_contrast(darkness(np.pad(small, 24, constant_values=np.median(small))))
     middle = np.array(dark.shape[::-1]) / 2
-    dark = cv2.warpAffine(dark, np.column_stack([linear, middle - linear @ middle]), dark.shape[::-1])
-    cover = dark / np.float32(255)
+    turned = cv2.warpAffine(dark, np.column_stack([linear, middle - linear @ middle]), dark.shape[::-1])
+    cover = turned / np.float32(255)
     if rng.random() < 0.75:
-        from_skeleton = cv2.distanceTransform((~skeletonize(dark > 90)).view(np.uint8), cv2.DIST_L2, 3)
+        from_skeleton = cv2.distanceTransform((~skeletonize(turned > 90)).view(np.uint8), cv2.DIST_L2, 3)
         cover = np.clip(1.15 * around(rng, 0.45) * scale + 0.3 - from_skeleton, 0, 1)
     light = (1 - cover * rng.uniform(0.5, 0.95)) * _paper(rng, cover.shape, scale)
     grey = np.clip(

@@ -32,7 +32,7 @@ ANCHORS = 512
 
 def plain_mask(grey: Raster) -> Raster:
     """The ink of a scan that holds nothing but handwriting."""
-    dark = darkness(cv2.copyMakeBorder(grey, 8, 8, 8, 8, cv2.BORDER_CONSTANT, value=[float(np.median(grey))]), cell=8)
+    dark = darkness(np.pad(grey, 8, constant_values=round(np.median(grey))), cell=8)
     mask = cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)[1]
     x, y, width, height = cv2.boundingRect(mask)
     return np.pad(mask[y : y + height, x : x + width], 8).astype(np.uint8)

@@ -130,7 +130,8 @@ def views_of(documents: list[Document], script: str) -> list[View]:
         for each in documents
         if each.held_out and each.script == script and not each.label and "form" not in each.row
     ]
-    rng, views = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    views: list[View] = []
     for own in grouped([(each.set, each.writer) for each in chosen]):
         sheets = [[chosen[own[place]] for place in sheet] for sheet in grouped([chosen[at].name for at in own])]
         for index in rng.permutation(len(sheets))[:MOST_SHEETS]:

@@ -79,10 +79,12 @@ def emblem(rng: np.random.Generator) -> Raster:
 
 def wood(rng: np.random.Generator) -> Raster:
     drift = noise(rng, (SIDE, SIDE), 20) * rng.uniform(0, 3) + noise(rng, (SIDE, SIDE), 2) * rng.uniform(0, 1)
-    fibres = cv2.resize(noise(rng, (SIDE // rng.choice([1, 2]), rng.integers(6, 40)), 0.7), (SIDE, SIDE))
+    fibres = cv2.resize(noise(rng, (SIDE // rng.choice([1, 2]), int(rng.integers(6, 40))), 0.7), (SIDE, SIDE))
     y, x = np.indices((SIDE, SIDE), np.float32)
     grain = cv2.remap(fibres, x, y + drift, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-    return np.ascontiguousarray(np.rot90(np.clip(grain * 80 + rng.uniform(-40, 60), 0, 255), rng.integers(2)), np.uint8)
+    return np.ascontiguousarray(
+        np.rot90(np.clip(grain * 80 + rng.uniform(-40, 60), 0, 255), int(rng.integers(2))), np.uint8
+    )
 
 
 def rules(rng: np.random.Generator) -> Raster:
@@ -122,7 +124,7 @@ def guilloche(rng: np.random.Generator) -> Raster:
         for index, y in enumerate(np.arange(-height, SIDE * rng.uniform(0.5, 1.6), pitch)):
             wave = y + sign * height * np.sin(2 * np.pi * waves * along + drift * index)
             _line(sheet, np.column_stack([along * SIDE, wave]), 1)
-    return np.ascontiguousarray(np.rot90(sheet, rng.integers(4)))
+    return np.ascontiguousarray(np.rot90(sheet, int(rng.integers(4))))
 
 
 def ornament(rng: np.random.Generator) -> Raster:
@@ -131,7 +133,9 @@ def ornament(rng: np.random.Generator) -> Raster:
     tile = np.zeros((side, side), np.uint8)
     for _ in range(rng.integers(1, 4)):
         centre, axes = rng.integers(side, size=2), rng.integers(2, side // 2, 2)
-        outline = cv2.ellipse2Poly(centre, axes, int(rng.integers(180)), 0, 360, int(rng.choice([15, 90])))
+        outline = cv2.ellipse2Poly(
+            centre.tolist(), axes.tolist(), int(rng.integers(180)), 0, 360, int(rng.choice([15, 90]))
+        )
         _line(tile, np.asarray(outline), int(rng.integers(1, 4)), closed=True)
     tile = np.maximum(tile, tile[::-1])
     sheet = np.tile(np.maximum(tile, tile[:, ::-1]), (SIDE // side + 1,) * 2)[:SIDE, :SIDE]
@@ -175,7 +179,7 @@ def solids(rng: np.random.Generator) -> Raster:
             sheet[y : y + size, : 2 * x] = 255 - print_block(rng)[: min(size, SIDE - y), : 2 * x]
         else:
             sheet[:, : size * 2] = 255
-    return np.ascontiguousarray(np.rot90(sheet, rng.integers(4)))
+    return np.ascontiguousarray(np.rot90(sheet, int(rng.integers(4))))
 
 
 def texture(rng: np.random.Generator) -> Raster:

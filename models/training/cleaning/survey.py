@@ -60,7 +60,8 @@ def _drawing(rng: np.random.Generator) -> Strokes:
         centre, reach = rng.integers(SIDE, size=2), rng.uniform(30, 220)
         shape = rng.integers(3)
         if shape == 0:
-            points = np.asarray(cv2.ellipse2Poly(centre, (int(reach), int(reach * around(rng, 0.5))), 0, 0, 360, 8))
+            axes = int(reach), int(reach * around(rng, 0.5))
+            points: NDArray = np.asarray(cv2.ellipse2Poly(centre.tolist(), axes, 0, 0, 360, 8), np.int32)
         else:
             points = centre + rng.uniform(-reach, reach, (rng.integers(2, 9), 2))
             points = cv2.resize(points, (2, 80), interpolation=cv2.INTER_CUBIC) if shape == 1 else points

@@ -1,0 +1,126 @@
+import pickle
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from models.chart import chart
+from models.comparison import compare
+from models.edits import PageEdits
+from models.evidence.rates import error_rates
+from models.evidence.result import SOURCES
+from models.features import macro
+from models.profile import Profile
+from models.refusals import MixedScripts, SameScan, StaleProfile
+from tests.models.scans import COPIES, RESCANS
+from tests.models.specimens import analysed, signed, slip, text, topics
+
+
+@pytest.mark.parametrize("script", ["latin", "arabic"])
+def test_one_writer_gets_support_and_two_do_not(script):
+    known = [text(1, 0, script)]
+    assert compare(text(1, 1, script), known).log10_lr > 1
+    assert compare(text(2, 1, script), known).log10_lr < 0
+
+
+@pytest.mark.parametrize(
+    "sources", [each for size in (1, 2, 3, 4) for each in combinations(SOURCES, size)], ids=",".join
+)
+def test_the_shares_of_any_sources_add_up_to_the_answer(sources):
+    result = compare(text(1, 1), [text(1)], sources)
+    assert tuple(result.sources) == sources
+    assert sum(result.sources.values()) == pytest.approx(result.log10_lr)
+    assert result.interval[0] <= result.log10_lr <= result.interval[1]
+
+
+def test_a_source_with_nothing_to_compare_contributes_nothing():
+    questioned, known = text(1, 1, "arabic"), [text(1, 0, "arabic")]
+    assert compare(questioned, known).sources["lexemes"] == 0
+    assert compare(questioned, known, ["lexemes"]).log10_lr == 0
+    assert compare(questioned, known, ["macro", "lexemes"]).log10_lr == compare(questioned, known, ["macro"]).log10_lr
+
+
+@pytest.mark.parametrize("profile", [text, signed])
+def test_a_stored_profile_gives_the_same_answer(profile):
+    questioned, known = profile(1, 1), profile(1)
+    result = compare(questioned, [known])
+    assert compare(Profile.from_bytes(questioned.to_bytes()), [Profile.from_bytes(known.to_bytes())]) == result
+    assert compare(pickle.loads(pickle.dumps(questioned)), [known]) == result
+
+
+def test_neither_the_order_of_known_samples_nor_giving_one_twice_matters():
+    first, second, questioned = text(1, 0, lines=1), text(1, 2, lines=1), text(3, 1, lines=1)
+    assert compare(questioned, [first, second]) == compare(questioned, [second, first, second])
+
+
+@pytest.mark.parametrize("change", RESCANS)
+def test_another_scan_of_the_page_gives_the_same_answer(change):
+    changed = analysed(RESCANS[change](slip(1, 1))).profile
+    assert compare(changed, [text(1)]).log10_lr == pytest.approx(compare(text(1, 1), [text(1)]).log10_lr, abs=0.5)
+
+
+@pytest.mark.parametrize("change", COPIES)
+def test_a_copy_of_the_known_scan_is_refused(change):
+    with pytest.raises(SameScan):
+        compare(analysed(COPIES[change](slip(1))).profile, [text(1, 2), text(1)])
+
+
+def test_two_scripts_are_refused_within_a_sample_and_between_two():
+    with pytest.raises(MixedScripts):
+        compare(text(1), [text(1, 0, "arabic")])
+    with pytest.raises(MixedScripts):
+        analysed(slip(1), slip(1, 0, "arabic"))
+
+
+def test_profiles_of_another_model_or_kind_are_refused():
+    for known in (replace(text(1), model="older"), signed(1)):
+        with pytest.raises(StaleProfile):
+            compare(text(1, 1), [known])
+
+
+def test_a_word_claims_less_than_a_page_and_says_what_was_not_considered():
+    box = analysed(slip(1, 1)).pages[0]
+    word = max(box.layout.lines[0].words, key=lambda each: each.box[2])
+    questioned = analysed(slip(1, 1), edits={0: PageEdits(crop=box.ink.file_box(word.box))}).profile
+    result, of_page = compare(questioned, [text(1)]), compare(text(1, 1), [text(1)])
+    assert (result.condition, of_page.condition) == ("latin-word", "latin-page")
+    assert result.log10_lr < of_page.log10_lr
+    assert "imitation" in topics(result)
+    assert error_rates(result.condition)["eer"] > error_rates(of_page.condition)["eer"]
+
+
+def test_amber_for_lack_of_writing_says_how_much_more_to_ask_for():
+    result = compare(text(1, 1, "arabic", 1), [text(1, 0, "arabic", 8)], ["lexemes"])
+    (note,) = result.notes
+    assert note.topic == "more_writing"
+    assert "questioned" in note.text
+    assert 2 <= note.values["lines"] <= 5
+
+
+def test_a_known_sample_by_someone_else_is_pointed_out():
+    assert not compare(text(1, 1), [text(1), text(1, 2), text(1, 3)]).notes
+    notes = compare(text(1, 1), [text(1), text(2), text(1, 2)]).notes
+    assert [note.values for note in notes if note.topic == "mixed_known"] == [{"number": 2}]
+
+
+def test_a_sheet_in_two_hands_is_pointed_out_until_one_is_masked():
+    both = np.vstack([slip(1, 1), slip(2, 1)])
+    assert "several_hands" in topics(compare(analysed(both).profile, [text(1)]))
+    masked = analysed(both, edits={0: PageEdits(masks=((0, len(slip(1, 1)), *both.shape[::-1]),))}).profile
+    result = compare(masked, [text(1)])
+    assert not result.notes
+    assert result.log10_lr > 1
+
+
+def test_the_chart_shows_pen_and_paper_but_the_answer_ignores_them():
+    rows = chart(analysed(slip(1, 1)), [analysed(slip(1))])[0].rows
+    assert [row.feature for row in rows] == list(macro.NAMES)
+    assert {row.feature for row in rows if not row.evidence} == {
+        "Stroke width",
+        "Entropy of grey values",
+        "Binarisation threshold",
+    }
+    writing = text(1, 1).writing
+    other_pen = replace(text(1, 1), writing=replace(writing, macro=writing.macro * np.where(macro.OF_THE_HAND, 1, 3)))
+    assert compare(other_pen, [text(1)], ["macro"]).log10_lr == compare(text(1, 1), [text(1)], ["macro"]).log10_lr

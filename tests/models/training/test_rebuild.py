@@ -1,0 +1,68 @@
+import json
+import os
+import subprocess
+import sys
+
+from PIL import Image
+
+from models.runtime import model_version
+from tests.models.specimens import signature, slip
+
+WRITERS = 16
+
+
+def own_scans(folder):
+    """An operator's corpus: two slips and some signatures by each writer, in Latin script only."""
+    lists = {"slips": ["file,writer,split,script"], "cards": ["file,writer,split,label"]}
+    for name in lists:
+        (folder / name).mkdir(parents=True)
+    for writer in range(10, 10 + WRITERS):
+        for sheet in range(2):
+            Image.fromarray(slip(writer, sheet, lines=3)).save(folder / f"slips/{writer}-{sheet}.png", compress_level=1)
+            lists["slips"].append(f"{writer}-{sheet}.png,{writer},train,latin")
+        for sheet, label in enumerate(["genuine"] * 3 + ["forged"] * 2 if writer < 16 else []):
+            card = Image.fromarray(signature(writer, sheet, label == "forged"))
+            card.save(folder / f"cards/{writer}-{sheet}.png", compress_level=1)
+            lists["cards"].append(f"{writer}-{sheet}.png,{writer},train,{label}")
+    for name, rows in lists.items():
+        (folder / name / "index.csv").write_text("\n".join(rows))
+
+
+def run(*arguments, **environment):
+    environment = os.environ | {"OMP_NUM_THREADS": "1"} | environment
+    return subprocess.run([sys.executable, "-m", *map(str, arguments)], capture_output=True, text=True, env=environment)
+
+
+def test_an_operator_retrains_on_their_own_scans(tmp_path):
+    own_scans(tmp_path / "scans")
+    weights = tmp_path / "weights"
+    trained = run("models.training", tmp_path / "scans", weights, "--effort", 0.02)
+    assert trained.returncode == 0, trained.stderr[-3000:]
+    for name in ("finder", "survey", "style", "ensemble-latin", "ensemble-signature"):
+        assert (weights / f"{name}.tflite").stat().st_size
+
+    def compared(*greys, options=()):
+        for number, grey in enumerate(greys):
+            Image.fromarray(grey).save(tmp_path / f"{number}.png")
+        files = [tmp_path / "0.png", tmp_path / "1.png"]
+        return run(
+            "appliance.cli",
+            "compare",
+            *files,
+            "--json",
+            *options,
+            SAMEHAND_WEIGHTS=str(weights),
+            SAMEHAND_DATA=str(tmp_path / "data"),
+        )
+
+    same, other = (json.loads(compared(slip(writer, 1), slip(1)).stdout) for writer in (1, 2))
+    assert same["log10_lr"] > other["log10_lr"]
+    assert same["model"] != model_version()
+    assert compared(signature(1, 1), signature(1), options=["--signature"]).returncode == 0
+
+
+def test_a_corpus_without_pairs_is_refused_before_any_work(tmp_path):
+    refused = run("models.training", tmp_path, tmp_path / "weights")
+    assert refused.returncode == 3
+    assert "two pages" in refused.stderr
+    assert not (tmp_path / "weights").exists()
