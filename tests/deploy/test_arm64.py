@@ -1,4 +1,4 @@
-"""The short form of tests.benchmarks.arm64: the package is unpacked, not installed, and each Pi gets one pair.
+"""The short form of tests.benchmarks.arm64: the package is unpacked, not installed, and the pairs are specimens.
 
 The text goes to the Pi 5, whose int8 instructions are emulated four times as fast.
 """
@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from appliance.system.selftest import SPECIMENS
+from appliance.system.selftest import SPECIMENS, TOLERANCE
 from deploy.package import RELEASE, build_deb
 from deploy.release import build_release
 from tests.deploy.emulation import answers, unpack_python
@@ -22,10 +22,16 @@ def root(wheel, tmp_path_factory):
     return folder / "root"
 
 
-@pytest.mark.parametrize(("pi", "name", "options"), [("Pi 5", "latin", []), ("Pi 4", "signature", ["--signature"])])
-def test_a_pi_gives_the_same_answer(root, pi, name, options):
-    pair = SPECIMENS / f"{name}-same.png", SPECIMENS / f"{name}-known.png"
-    (here,), (there,) = (answers(root, "bookworm", machine, [[*pair, *options]]) for machine in (None, pi))
-    assert (there["opinion"], there["model"]) == (here["opinion"], here["model"])
-    assert there["log10_lr"] == pytest.approx(here["log10_lr"], abs=0.05)
-    assert there["sources"] == pytest.approx(here["sources"], abs=0.05)
+def pair(name, role):
+    return [SPECIMENS / f"{name}-{role}.png", SPECIMENS / f"{name}-known.png", *["--signature"] * (name == "signature")]
+
+
+@pytest.mark.parametrize(
+    ("pi", "pairs"), [("Pi 4", [pair("signature", "same")]), ("Pi 5", [pair("latin", "same"), pair("arabic", "other")])]
+)
+def test_a_pi_gives_the_same_answers(root, pi, pairs):
+    for here, there in zip(*(answers(root, "bookworm", machine, pairs) for machine in (None, pi)), strict=True):
+        assert (there["opinion"], there["model"]) == (here["opinion"], here["model"])
+        assert there["log10_lr"] == pytest.approx(here["log10_lr"], abs=0.05)
+        # A ratio at its bound would agree anyway, and the self-test at each start goes by the shares too.
+        assert there["sources"] == pytest.approx(here["sources"], abs=TOLERANCE / 2)
