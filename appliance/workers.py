@@ -111,7 +111,7 @@ class Worker:
     def call(self, job: Job) -> Any:
         for items in (None, None) if job.feed is None else tee(job.feed):
             if self._closed:
-                break
+                raise QueueFull("The appliance is busy. Try again in a few seconds.")
             kind = "died"
             try:
                 kind, value = self._attempt(job, items)

@@ -89,4 +89,7 @@ def serve(data: Path, host: str, port: int) -> None:
         service.watch(lambda: serving.is_alive() and station.alive())
         stop.wait()
         station.counter.clear()
+        # The server waits for its requests, and they for their jobs.
+        station.workers.close()
+        station.counter_worker.close()
         server.stop()
