@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from models.cleaning.handwriting import LEAST_TAKEN
 from models.cleaning.shading import full_contrast
 from models.cleaning.view import View
 from scanner.page import Raster
@@ -22,6 +21,7 @@ RULE_TILT = np.radians(4)
 RULE_WIDTH = 5
 SHORTEST_STROKE = 35
 """Pixels."""
+HALF_TAKEN = 0.52
 PALEST_STROKE = 0.6
 
 
@@ -68,14 +68,14 @@ def off_the_line(view: View, cover: Raster) -> Raster:
 
 
 def convincing(view: View) -> Raster:
-    """Of a printed view's cover, the strokes that are long, were taken whole and are as dark as the best of them."""
+    """Of a printed view's cover, the strokes that are long, were mostly taken and are as dark as the best of them."""
     count, labels = cv2.connectedComponents((view.cover > SUSPECTED).view(np.uint8))
     inked = view.cover > SUSPECTED
     area, firm, taken, dark = (
         np.bincount(labels[inked], weights, count) + 1e-6
         for weights in (None, view.cover[inked] > 127, view.cover[inked], full_contrast(view.dark)[inked])
     )
-    kept = (firm >= SHORTEST_STROKE) & (taken >= LEAST_TAKEN * dark)
+    kept = (firm >= SHORTEST_STROKE) & (taken >= HALF_TAKEN * dark)
     pen = (dark / area)[np.argmax(kept * firm * taken / area)]
     kept &= dark / area >= PALEST_STROKE * pen
     return view.cover * kept[np.asarray(labels, np.int32)]

@@ -34,6 +34,20 @@ def _soft(mask: NDArray) -> NDArray:
     return cv2.GaussianBlur(mask.astype(np.float32), (0, 0), BLUR)
 
 
+def refined(
+    template: NDArray, image: NDArray, guess: Homography, near: NDArray | None = None
+) -> tuple[float, Homography]:
+    """The affine map near `guess` at which two soft pictures correlate best, and that correlation."""
+    enough = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 2e-3)
+    near = np.ones(image.shape, np.uint8) if near is None else near
+    try:
+        found = cv2.findTransformECC(template, image, guess[:2].astype(np.float32), cv2.MOTION_AFFINE, enough, near, 1)
+    except cv2.error:
+        # OpenCV's way of saying that the overlay got worse.
+        return 0.0, guess
+    return found[0], np.vstack([found[1], [0, 0, 1]])
+
+
 def coincidence(mask: Raster, other: Raster, guess: Homography) -> float:
     """The correlation, near its strokes, of a mask with another that `guess` roughly takes it to."""
     size = mask.shape[::-1]
@@ -44,14 +58,7 @@ def coincidence(mask: Raster, other: Raster, guess: Homography) -> float:
         return 0.0
     if (first := cv2.computeECC(template, image, near)) < 0.4:
         return first
-    try:
-        enough = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 2e-3)
-        return cv2.findTransformECC(
-            template, image, np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, enough, near, 1
-        )[0]
-    except cv2.error:
-        # OpenCV's way of saying that the overlay got worse.
-        return first
+    return max(first, refined(template, image, np.eye(3), near)[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,7 +43,7 @@ TRIMMED_RADIUS = 126.0
 PEN = 2.3
 """Pixels, at either size."""
 WIDE_MARGIN = 64
-LEAST_FIRM_SHARE = 0.1
+LEAST_FIRM_SHARE = 0.08
 """Of a signature among print. What is left of a pattern has less."""
 SMALLEST = 0.06
 """Of a printed sheet's longer side. Smaller marks are ticks, or what was left of an emblem."""
@@ -101,7 +101,8 @@ def _close_up(sheet: Sheet, view: View, group: Group) -> tuple[View, Raster]:
     return close, cover
 
 
-def _lifted(sheet: Sheet, view: View, group: Group) -> Lifted:
+def _lifted(sheet: Sheet, view: View, group: Group) -> tuple[Lifted, Box]:
+    """With its box on the page."""
     close, cover = _close_up(sheet, view, group)
     points = ink_points(cover, SKEW_POINTS)
     if SIGNATURE_RADIUS / _radius(points) * scale_of(close.from_page, sheet.outline.mean(0)) > LARGEST_ENLARGEMENT:
@@ -109,7 +110,9 @@ def _lifted(sheet: Sheet, view: View, group: Group) -> Lifted:
     turn = scaling(TRIMMED_RADIUS / _radius(points)) @ turning(squaring_turn(points))
     outline = moved(cv2.convexHull(cv2.findNonZero(cover))[:, 0], turn)
     width, height = np.ptp(outline, axis=0).astype(int) + 2 * MARGIN
-    return _with_one_pen(resample(cover, shifting(*MARGIN - outline.min(0)) @ turn, (width, height), 0))
+    x, y, across, down = cv2.boundingRect((cover > 127).view(np.uint8))
+    box = move_box((x, y, across, down), np.linalg.inv(close.from_page))
+    return _with_one_pen(resample(cover, shifting(*MARGIN - outline.min(0)) @ turn, (width, height), 0)), box
 
 
 def _first_look(sheet: Sheet) -> View:
@@ -134,7 +137,7 @@ def _candidates(sheet: Sheet, view: View, marked: bool) -> list[Group]:
     cover = convincing(view) if printed else mended(view)
     if np.count_nonzero(cover > 127) < LEAST_INK:
         raise sheet.why_empty(view)
-    groups = [Group.within(cover)] if marked else groups_of(cover)
+    groups = [Group.within(cover)] if marked else groups_of(cover, printed)
     if printed:
         least = SMALLEST * max(cover.shape)
         groups = [each for each in groups if max(each.box[2:]) > least and each.length > 2 * least and each.winding]
@@ -147,20 +150,21 @@ def lift_signature(page: Page) -> Lifted:
     """The likeliest signature alone, not yet described."""
     sheet = Sheet(page, PageEdits(), strict=False)
     view = _first_look(sheet)
-    return _lifted(sheet, view, _candidates(sheet, view, False)[0])
+    return _lifted(sheet, view, _candidates(sheet, view, False)[0])[0]
 
 
-def _specimens(sheet: Sheet, view: View, groups: list[Group], unlike: float) -> dict[Group, Signature]:
+def _specimens(sheet: Sheet, view: View, groups: list[Group], unlike: float) -> dict[Group, tuple[Signature, Box]]:
     """The first group's signature, and those of the others that are the same one again."""
 
-    def described(group: Group) -> Signature:
-        return Signature.of(_lifted(sheet, view, group), table("signature"))
+    def described(group: Group) -> tuple[Signature, Box]:
+        lifted, box = _lifted(sheet, view, group)
+        return Signature.of(lifted, table("signature")), box
 
     found = {groups[0]: (first := described(groups[0]))}
     for group in groups[1:]:
         if abs(np.log(group.length / groups[0].length)) < 0.5:
             with suppress(Refusal):
-                if (other := described(group)).distances(first)[0][1:].mean() < unlike:
+                if (other := described(group))[0].distances(first[0])[0][1:].mean() < unlike:
                     found[group] = other
     return found
 
@@ -180,5 +184,4 @@ def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]
     most = OTHER_WORDS_ON_PAPER if view.handwritten > BARE else OTHER_WORDS_ON_FORM
     if groups[0].is_text or sum(group.words for group in groups if group not in found) > most:
         raise sheet.not_paper() or NotASignature()
-    to_page = np.linalg.inv(view.from_page)
-    return [(found[group], move_box(group.box, to_page)) for group in sorted(found, key=lambda each: each.box[1::-1])]
+    return sorted(found.values(), key=lambda each: each[1][1::-1])

@@ -16,6 +16,8 @@ from scanner.page import Box, Raster
 
 REACH = np.array([1.8, 0.3])
 """How far a stroke reaches for its neighbours, along and across the writing, in heights of the writing."""
+TALLEST_ON_FORM = 0.018
+"""Of the sheet's longer side: the greatest height that the reach goes by, lest it take in the next field."""
 MOST_GROUPS = 30
 LONGEST_SIGNATURE = 19.0
 """As a multiple of its height, and below, in words' worth of stroke. The corpus's signatures stay under both."""
@@ -82,15 +84,16 @@ class Group:
         return [Group.within(part, self.box[0] + start, self.box[1]) for part, start in parts]
 
 
-def groups_of(cover: Raster) -> list[Group]:
+def groups_of(cover: Raster, printed: bool) -> list[Group]:
     """The most inked first."""
     mask = (cover > 127).view(np.uint8)
     stats = cv2.connectedComponentsWithStats(mask)[2][1:]
     sizes = np.log(stats[:, 2:4]).T @ stats[:, 4] / stats[:, 4].sum()
     height, near = np.exp(sizes.min()), np.zeros_like(mask)
     reach = REACH if mask.shape[1] >= mask.shape[0] or sizes[0] >= sizes[1] else REACH[::-1]
+    tallest = min(1.3 * height, TALLEST_ON_FORM * max(mask.shape) if printed else np.inf)
     for x, y, across, down, _ in stats.tolist():
-        wide, high = np.rint(reach * min(np.sqrt(height * max(across, down)), 1.3 * height)).astype(int)
+        wide, high = np.rint(reach * min(np.sqrt(height * max(across, down)), tallest)).astype(int)
         near[max(y - high, 0) : y + down + high, max(x - wide, 0) : x + across + wide] = 1
     labels = cv2.connectedComponents(near)[1]
     inked = np.bincount(labels[mask.view(bool)])

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from models.cleaning.geometry import (
     Homography,
     ink_points,
-    long_axis,
     radius_of,
     scaling,
     shifting,
     stroke_length,
     turning,
 )
-from models.features.copies import coincidence
+from models.features.copies import coincidence, refined
 from models.features.style import unit
 from models.runtime import Floats
 from models.signatures.matching import TURNS, Cells, descriptors_of
@@ -26,8 +25,10 @@ from scanner.page import Raster
 
 PLAIN = 6.0
 """The length of stroke, in radii, under which a signature is plain."""
-THUMBNAIL = 48
-ALIKE_THUMBNAILS = 0.92
+RINGS, ANGLES = 24, 360
+RING_BLUR = 0.06
+"""In radii."""
+ROUGHLY_ON = 0.85
 COINCIDENT = 0.85
 """The correlation of overlaid strokes from which one is a copy or tracing. Two real signatures reach 0.82."""
 UNLIKE = 0.62
@@ -99,25 +100,31 @@ class Signature:
         return np.maximum(1 - np.array(alike), 1e-3), best
 
     @cached_property
-    def _frame(self) -> Homography:
-        """Takes the middle of the ink to the origin, its long axis to level and its radius to 1."""
-        points = ink_points(self.cover, self.cover.size)
-        return scaling(1 / radius_of(self.cover)) @ turning(long_axis(points)[0]) @ shifting(*(0.5 - points.mean(0)))
+    def _round(self) -> tuple[Homography, NDArray]:
+        """What takes the ink's middle to the origin and its radius to 1, and the spectra of rings around that."""
+        middle, radius = ink_points(self.cover, self.cover.size).mean(0) - 0.5, radius_of(self.cover)
+        soft = cv2.GaussianBlur(self.cover, (0, 0), RING_BLUR * radius)
+        polar = cv2.warpPolar(soft, (RINGS, ANGLES), middle.tolist(), 2 * radius, cv2.WARP_FILL_OUTLIERS)
+        rings = (polar - polar.mean()) * np.sqrt(np.arange(RINGS))
+        return scaling(1 / radius) @ shifting(*-middle), np.fft.rfft(unit(rings.ravel()).reshape(ANGLES, -1), axis=0)
 
     @cached_property
-    def _thumbnail(self) -> NDArray:
-        into = shifting(*[(THUMBNAIL - 1) / 2] * 2) @ scaling(THUMBNAIL / 4) @ self._frame
-        soft = cv2.GaussianBlur(self.cover, (0, 0), 3 * radius_of(self.cover) / THUMBNAIL)
-        small = cv2.warpAffine(soft, into[:2], (THUMBNAIL, THUMBNAIL)).ravel()
-        return unit(small - small.mean())
+    def _small(self) -> NDArray:
+        small = cv2.resize(self.cover, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
+        return cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1)
 
     def coincidence_with(self, other: "Signature") -> float:
         """How exactly one lies on the other, at any size and angle; 0 if they do not even roughly."""
-        alike = [self._thumbnail @ other._thumbnail, self._thumbnail @ other._thumbnail[::-1]]
-        if max(alike) < ALIKE_THUMBNAILS:
+        (frame, rings), (other_frame, other_rings) = self._round, other._round
+        alike = np.fft.irfft((rings * other_rings.conj()).sum(1))
+        if alike.max() < ROUGHLY_ON:
             return 0.0
-        guess = np.linalg.inv(other._frame) @ turning(180 * int(np.argmax(alike))) @ self._frame
-        return coincidence(self.mask, other.mask, guess)
+        guess = np.linalg.inv(other_frame) @ turning(360 * int(alike.argmax()) / ANGLES) @ frame
+        to_small = shifting(-0.375, -0.375) @ scaling(1 / 4)
+        from_small = np.linalg.inv(to_small)
+        # A lost stroke moves the middle by more than a fine overlay could make up.
+        blurred, guess = refined(self._small, other._small, to_small @ guess @ from_small)
+        return coincidence(self.mask, other.mask, from_small @ guess @ to_small) if blurred > ROUGHLY_ON else 0.0
 
     def lies_on(self, other: "Signature") -> bool:
         return self.coincidence_with(other) >= COINCIDENT
