@@ -26,6 +26,8 @@ SETS: dict[str, Specimen] = {
 RECORD_FILE = "known-answers.json"
 TOLERANCE = 0.25
 """In log10 LR: half a step of the scale. Processors and library versions round differently, by much less."""
+SHARE_TOLERANCE = 0.5
+"""Wider, because one letter read differently moves weight from one source to another."""
 
 Answers = dict[str, list[list[float]]]
 """For each set, the same writer's and then another's ratio, each followed by its sources' shares. Empty if refused."""
@@ -76,8 +78,11 @@ def answers() -> Answers:
 
 
 def _as_recorded(given: list[list[float]], expected: list[list[float]]) -> bool:
-    now, then = ([part for answer in each for part in answer] for each in (given, expected))
-    return len(now) == len(then) and all(abs(one - other) <= TOLERANCE for one, other in zip(now, then, strict=True))
+    return list(map(len, given)) == list(map(len, expected)) and all(
+        abs(one - other) <= (SHARE_TOLERANCE if place else TOLERANCE)
+        for now, then in zip(given, expected, strict=True)
+        for place, (one, other) in enumerate(zip(now, then, strict=True))
+    )
 
 
 def self_test() -> None:

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from appliance.system.selftest import SPECIMENS, TOLERANCE
+from appliance.system.selftest import SHARE_TOLERANCE, SPECIMENS
 from deploy.package import RELEASE, build_deb
 from deploy.release import build_release
 from tests.deploy.emulation import answers, unpack_python
@@ -34,4 +34,4 @@ def test_a_pi_gives_the_same_answers(root, pi, pairs):
         assert (there["opinion"], there["model"]) == (here["opinion"], here["model"])
         assert there["log10_lr"] == pytest.approx(here["log10_lr"], abs=0.05)
         # A ratio at its bound would agree anyway, and the self-test at each start goes by the shares too.
-        assert there["sources"] == pytest.approx(here["sources"], abs=TOLERANCE / 2)
+        assert there["sources"] == pytest.approx(here["sources"], abs=SHARE_TOLERANCE / 2)
