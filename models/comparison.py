@@ -19,7 +19,8 @@ from models.runtime import model_version
 from models.signatures import references
 from models.signatures.signature import Signature
 
-FEW_WORDS = 3.0
+FEW_WORDS = 4.5
+"""Average words: two long ones."""
 PLAIN_CEILING = 0.9
 """log10 LR: just short of a green light."""
 
