@@ -71,6 +71,12 @@ class TooCoarse(Refusal):
     message = N_("The image is too coarse to show the strokes. Scan the page again at 300 dpi.")
 
 
+class TooLong(Refusal):
+    """A strip with more pixels along it than can be resampled."""
+
+    message = N_("The image is more than 32,000 pixels long. Cut it into pages, or scan it at 300 dpi.")
+
+
 class MixedScripts(Refusal):
     """Latin against Arabic."""
 

@@ -28,7 +28,7 @@ LARGEST_ENLARGEMENT = 2.6
 SURE, SURE_OF_A_PAGE = 2.5, 1.5
 """Leads in the survey's logits. Latin block letters can give a third script a lead of 1."""
 PAGE_CELLS = 300
-AMONG_PRINT, BARE = 0.1, 0.65
+AMONG_PRINT, BARE = 0.1, 0.85
 """Shares of a view's marks that are handwriting."""
 SHORTEST_WORD = 36
 """Working pixels."""
@@ -55,7 +55,7 @@ def clean(page: Page, edits: PageEdits | None = None) -> Ink:
     among_print = view.handwritten < AMONG_PRINT
     for looks in range(MOST_LOOKS + 1):
         if np.count_nonzero(view.cover > 127) < LEAST_INK:
-            raise sheet.why_empty(view)
+            raise (sheet.not_paper() or TooLittle()) if looks and not among_print else sheet.why_empty(view)
         seen = survey(view.cover)
         if looks == MOST_LOOKS or (looks and abs(np.log(seen.size)) < SETTLED and not seen.turns):
             break

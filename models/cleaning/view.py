@@ -12,13 +12,15 @@ from models.cleaning.handwriting import lift
 from models.cleaning.shading import FAINTEST_MARK, darkness, full_contrast
 from models.cleaning.sheet import find_sheet, thumbnail
 from models.edits import PageEdits
-from models.refusals import Blank, Noise, Photograph, PrintOnly, Refusal
+from models.refusals import Blank, Noise, Photograph, PrintOnly, Refusal, TooLong
 from scanner.page import Page, Raster
 
 FIRST_LOOK = 1_300_000
 """Pixels. An A4 sheet reduced to this many has its writing within the sizes that the networks know."""
 LARGEST_VIEW = 12_000_000
 """Pixels: about an A2 sheet of ordinary writing at the working size."""
+LONGEST_SIDE = 32_000
+"""Pixels: as long as OpenCV can resample."""
 MARGIN = 16
 LEAST_MARKED = 0.0004
 """The share of a view's pixels that dust can darken."""
@@ -48,6 +50,8 @@ class Sheet:
     """The part of a page that is to be read."""
 
     def __init__(self, page: Page, edits: PageEdits, strict: bool = True) -> None:
+        if max(page.grey.shape) > LONGEST_SIDE:
+            raise TooLong
         self.page = page
         self.strict = strict
         self.masks = edits.masks
@@ -65,7 +69,11 @@ class Sheet:
     def look(self, from_page: Homography, points: NDArray, margin: int = MARGIN) -> View:
         """The view that holds some points of the page."""
         places = moved(points, from_page)
-        shrink = min(np.sqrt(LARGEST_VIEW / np.prod(np.ptp(places, axis=0) + 1)), 1)
+        shrink = min(
+            np.sqrt(LARGEST_VIEW / np.prod(np.ptp(places, axis=0) + 1)),
+            LONGEST_SIDE / (np.ptp(places, axis=0).max() + 1),
+            1,
+        )
         low, high = np.floor(places.min(0) * shrink) - margin, np.ceil(places.max(0) * shrink) + margin
         from_page = shifting(*-low) @ scaling(shrink) @ from_page
         width, height = np.maximum(high - low, 1).astype(int)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.clean import BARE, LARGEST_ENLARGEMENT, LEAST_INK
+from models.cleaning.clean import LARGEST_ENLARGEMENT, LEAST_INK
 from models.cleaning.geometry import (
     SIGNATURE_RADIUS,
     SKEW_POINTS,
@@ -47,6 +47,8 @@ LEAST_FIRM_SHARE = 0.08
 """Of a signature among print. What is left of a pattern has less."""
 SMALLEST = 0.06
 """Of a printed sheet's longer side. Smaller marks are ticks, or what was left of an emblem."""
+NO_FORM = 0.65
+"""The share of the marks that is handwriting, above which the page is plain paper."""
 OTHER_WORDS_ON_PAPER, OTHER_WORDS_ON_FORM = 12.0, 45.0
 """With more writing than this beside it, the operator must say which is the signature."""
 UNLIKE_IN_A_ROW = 0.55
@@ -181,7 +183,7 @@ def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]
             found = _specimens(sheet, view, parts, UNLIKE_IN_A_ROW)
         groups, found = (parts, found) if set(parts[: len(row)]) <= set(found) else (groups, {})
     found = found or _specimens(sheet, view, groups, UNLIKE)
-    most = OTHER_WORDS_ON_PAPER if view.handwritten > BARE else OTHER_WORDS_ON_FORM
+    most = OTHER_WORDS_ON_PAPER if view.handwritten > NO_FORM else OTHER_WORDS_ON_FORM
     if groups[0].is_text or sum(group.words for group in groups if group not in found) > most:
         raise sheet.not_paper() or NotASignature()
     return sorted(found.values(), key=lambda each: each[1][1::-1])

@@ -50,6 +50,7 @@ UNUSABLE = {
     "white": (bare, refusals.Blank),
     "grey": (lambda: bare(120), refusals.Blank),
     "one pixel": (lambda: bare()[:1, :1], refusals.Blank),
+    "ribbon": (lambda: np.full((30, 40_000), 250, np.uint8), refusals.TooLong),
     "form": (lambda: printed_form(SHAPE), refusals.PrintOnly),
     "noise": (lambda: np.random.default_rng(0).integers(0, 256, SHAPE, np.uint8), refusals.Noise),
     "photograph": (photograph, refusals.Photograph),
