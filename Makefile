@@ -19,7 +19,7 @@ run: $(VENV)/.run
 	$(BIN)/samehand serve $(ARGS)
 
 test: test-setup
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --dist=loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 check: test-setup
 	$(BIN)/ruff check .

@@ -98,7 +98,7 @@ class NotASignature(Refusal):
 class SeveralSignatures(Refusal):
     """More than one signature could be the questioned one."""
 
-    message = N_("The questioned sample holds more than one signature. Mark the box of the one that is meant.")
+    message = N_("The sample holds more than one signature. Mark the box of the one that is meant.")
 
 
 class StaleProfile(Refusal):

@@ -26,7 +26,7 @@ from models.cleaning.maps import ALIGNMENT
 from models.cleaning.mending import convincing, mended, off_the_line
 from models.cleaning.view import FIRST_LOOK, MARGIN, Sheet, View
 from models.edits import PageEdits
-from models.refusals import NotASignature, PrintOnly, Refusal, TooCoarse
+from models.refusals import NotASignature, PrintOnly, Refusal, SeveralSignatures, TooCoarse
 from models.runtime import table
 from models.signatures.groups import Group, groups_of
 from models.signatures.signature import UNLIKE, Lifted, Signature
@@ -51,6 +51,8 @@ NO_FORM = 0.65
 """The share of the marks that is handwriting, above which the page is plain paper."""
 OTHER_WORDS_ON_PAPER, OTHER_WORDS_ON_FORM = 12.0, 45.0
 """With more writing than this beside it, the operator must say which is the signature."""
+LEAST_SIGNED = -3.0
+"""The logit that nearly all signatures exceed, and few words."""
 UNLIKE_IN_A_ROW = 0.55
 """Stricter, because two names in one hand can look somewhat alike."""
 
@@ -171,6 +173,11 @@ def _specimens(sheet: Sheet, view: View, groups: list[Group], unlike: float) -> 
     return found
 
 
+def _rivals(other: Group, best: Group) -> bool:
+    """On plain paper nothing says which of two people's signatures is meant."""
+    return other.length > 0.5 * best.length and other.signed > LEAST_SIGNED and not other.is_text
+
+
 def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]:
     """The likeliest signature and any more specimens of it, from the top down, each with its box on the page."""
     sheet = Sheet(page, edits, strict=False)
@@ -186,4 +193,6 @@ def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]
     most = OTHER_WORDS_ON_PAPER if view.handwritten > NO_FORM else OTHER_WORDS_ON_FORM
     if groups[0].is_text or sum(group.words for group in groups if group not in found) > most:
         raise sheet.not_paper() or NotASignature()
+    if len(found) == 1 and view.handwritten > NO_FORM and any(_rivals(other, groups[0]) for other in groups[1:]):
+        raise SeveralSignatures
     return sorted(found.values(), key=lambda each: each[1][1::-1])

@@ -97,6 +97,11 @@ def test_a_sheet_of_specimens_gives_several_references_but_no_questioned_signatu
         compare(sheet, references(2))
 
 
+def test_of_two_peoples_signatures_neither_is_picked():
+    with pytest.raises(SeveralSignatures):
+        lifted(np.vstack([signature(1, 5), signature(2, 6)]))
+
+
 @pytest.mark.parametrize("script", ["latin", "arabic"])
 def test_text_gets_a_message(script):
     with pytest.raises(NotASignature):
