@@ -42,7 +42,9 @@ def as_arm64(*command):
 def bootstrap(suite, root, *packages):
     include = ",".join(["--include=python3,systemd,udev", *packages])
     options = "--variant=apt", "--mode=root", include, "--skip=output/dev,setup/mknod,check/qemu,chroot/mount"
-    as_arm64(*mmdebstrap(suite, root, *options))
+    # On bookworm a kernel does not install without /proc.
+    proc = '--essential-hook=mount --rbind /proc "$1/proc"', '--customize-hook=umount --lazy "$1/proc"'
+    as_arm64(*mmdebstrap(suite, root, *options, *proc))
 
 
 def install(root, package):

@@ -8,6 +8,7 @@ import argparse
 import json
 import re
 import tempfile
+import time
 from pathlib import Path
 
 from deploy.release import PYTHONS
@@ -19,11 +20,14 @@ CURL = "curl -sS --fail-with-body -b /run/cookies -c /run/cookies"
 TOKEN = '-H "Authorization: Bearer $(cat /root/token)"'
 PASSWORD = "not-a-default-password"
 SPECIMENS = "/opt/samehand/common/appliance/system/specimens"
+PAGE_COLOURS = 300
+"""A console, or a browser that has drawn nothing yet, shows fewer."""
+SYSTEM = "systemd-sysv", "dbus", "kmod", "curl", "iproute2", "tiny-initramfs", "linux-image-arm64"
 INITRD = "mktirfs -o /boot/initrd.img-$0 -m no --include-modules=virtio_pci,virtio_blk,ext4 $0"
 
 
 def prepare(root):
-    """SANE's pnm backend is the scanner, and scans a specimen. Emulation is too slow for the kiosk and for timeouts."""
+    """SANE's pnm backend is the scanner, and scans a specimen. Emulation is slow, so the kiosk waits for its step."""
     units = root / "etc/systemd/system"
     (units / "samehand-kiosk.service").symlink_to("/dev/null")
     (units / "samehand.service.d").mkdir()
@@ -76,6 +80,14 @@ class Day:
         self.check_case()
         self.sign_in()
 
+    def show_the_kiosk(self):
+        self.run("systemctl unmask samehand-kiosk && systemctl start samehand-kiosk")
+        self.wait_for("ss -Htnp dport = 8080 | grep chromium")
+        while len(self.machine.screen().getcolors(1 << 24)) < PAGE_COLOURS:
+            time.sleep(10)
+        assert self.run("systemctl show -P NRestarts samehand-kiosk") == "0"
+        self.run("systemctl stop samehand-kiosk && systemctl reset-failed samehand-kiosk")
+
     def set_the_clock(self):
         self.post("/admin/device", "/admin/clock", when="2040-02-03 04:05")
         assert self.run("date -u +%F") == "2040-02-03"
@@ -113,6 +125,7 @@ STEPS = (
     Day.set_up,
     Day.scan_a_case,
     Day.survive_a_power_cut,
+    Day.show_the_kiosk,
     Day.set_the_clock,
     Day.back_up_to_a_stick,
     Day.refuse_an_update_that_is_cut_short,
@@ -129,7 +142,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         root, machine = Path(name) / "root", Machine(Path(name) / "machine")
-        bootstrap(options.suite, root, "systemd-sysv", "dbus", "kmod", "curl", "tiny-initramfs", "linux-image-arm64")
+        bootstrap(options.suite, root, *SYSTEM)
         install(root, options.kit)
         prepare(root)
         machine.build(root)

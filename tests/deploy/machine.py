@@ -5,6 +5,8 @@ import socket
 import subprocess
 import time
 
+from PIL import Image
+
 STICKS = ("key", "spare")
 PROMPT = re.compile(rb"<<(.*?)>> (\d+)\r?\n", re.DOTALL)
 
@@ -64,6 +66,10 @@ class Machine:
             heard = b""
             while heard.count(b"(qemu) ") < 2:
                 heard += line.recv(4096)
+
+    def screen(self):
+        self.control("screendump screen.ppm")
+        return Image.open(self.folder / "screen.ppm")
 
     def run(self, command, seconds=1800):
         """What a command prints as root. It must succeed."""

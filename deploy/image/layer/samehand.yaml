@@ -22,6 +22,7 @@ mmdebstrap:
     - fonts-noto-core
     - ipp-usb
     - libpam-systemd
+    - polkitd
     - python3
     - python3-lgpio
     - python3-sane
@@ -30,6 +31,7 @@ mmdebstrap:
     - sane-utils
     - udev
     - util-linux-extra
+    - xwayland
   customize-hooks:
     - |-
       set -eu
