@@ -7,14 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
-from models.edits import PageEdits
+from models.edits import Edits, PageEdits
 from models.evidence.opinion import Kind
 from scanner.errors import UnusableInput
 from scanner.files import MAX_BYTES, read_pages
 from scanner.page import Box, Page
-
-Edits = Mapping[int, PageEdits]
-"""By page number, counted from 0 through all of a sample's files."""
 
 PROVENANCE = {
     "witnessed": "Witnessed",

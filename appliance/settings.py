@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_origin
 
+from appliance.system.service import is_packaged
 from scanner.errors import UsageError
 
 SETTINGS_FILE = "settings.toml"
@@ -21,7 +22,7 @@ def key_file() -> Path | None:
     """None on the packaged appliance, whose key must stay off its own disk."""
     if named := os.environ.get("SAMEHAND_KEY"):
         return Path(named)
-    if os.environ.get("SAMEHAND_APPLIANCE") == "1":
+    if is_packaged():
         return None
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "samehand/key"
 

@@ -1,6 +1,6 @@
 """Pages to a profile. Each page is analysed once."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 from models.cleaning.clean import clean
 from models.cleaning.geometry import stroke_length
 from models.cleaning.ink import Ink
-from models.edits import PageEdits
+from models.edits import Edits, PageEdits
 from models.evidence.fusion import AMOUNTS
 from models.evidence.hands import odd_one, odd_split
 from models.evidence.opinion import Kind
@@ -24,8 +24,6 @@ from models.signatures.finding import find_signatures
 from scanner.page import Box, Page
 
 T = TypeVar("T")
-Edits = Mapping[int, PageEdits]
-"""By page number, from 0."""
 STRAY_WORDS = 2.0
 """So much of a printed page can pass for handwriting."""
 LEGIBLE = 0.62
@@ -77,7 +75,7 @@ def measured(ink: Ink, edits: PageEdits) -> tuple[Writing, Layout, Callable[[], 
         ink.script,
         words,
         macro.measure(ink, layout),
-        sums.sum(0) / weights.sum(),
+        style.pooled_of(ink.cover, sums, weights),
         letter_pairs(layout.text),
         letters.measure(ink, layout, edits),
     )

@@ -1,5 +1,6 @@
 """What an operator may tell the analysis about a page. Boxes are in the pixels of `Page.grey`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from scanner.page import Box
@@ -17,3 +18,7 @@ class PageEdits:
     """The words that the page may hold."""
     rejected: tuple[Box, ...] = ()
     """Wrong cuts: the lexemes and characters in these boxes are not evidence."""
+
+
+Edits = Mapping[int, PageEdits]
+"""By page number, counted from 0 through all of a sample's files."""

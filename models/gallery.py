@@ -26,7 +26,7 @@ CLEAR_OF_NEXT = 1.0
 def _direction(known: Sequence[Profile]) -> NDArray:
     if known[0].kind == "text":
         return pooled_writing(known).style.direction
-    return unit(References.of([signature for each in known for signature in each.signatures]).wholes.mean(0))
+    return unit(References.of([signature for each in known for signature in each.signatures]).summary)
 
 
 def entry_of(known: Sequence[Profile]) -> bytes:

@@ -52,8 +52,8 @@ def _calibrate(options: argparse.Namespace) -> None:
     from appliance.validation import site
     from appliance.validation.lists import labelled
     from appliance.workers import Workers
-    from models.evidence.metrics import cllr, cllr_min, eer
-    from models.evidence.site import refit
+    from models.validation.metrics import cllr, cllr_min, eer
+    from models.validation.site import refit
     from scanner.errors import UsageError
 
     data = data_folder()

@@ -26,9 +26,9 @@ from appliance.reports.layout import (
     title,
 )
 from appliance.reports.text import Text
-from models.evidence.rates import error_rates
 from models.evidence.result import Exhibit, Panel
 from models.runtime import model_version
+from models.validation.rates import error_rates
 from scanner.files import read_pages
 from scanner.page import Raster
 

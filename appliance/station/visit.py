@@ -5,9 +5,10 @@ import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
-from appliance.samples import Analysed, Edits, Leaf, Original, Sample
+from appliance.samples import Analysed, Leaf, Original, Sample
 from appliance.store.cases import Case
 from appliance.store.people import Person
+from models.edits import Edits
 from models.evidence.opinion import Kind
 from models.evidence.result import Note
 from scanner.errors import SamehandError, UnusableInput

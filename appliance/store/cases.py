@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from appliance.answers import result_from_json, result_to_json
-from appliance.samples import Edits, edits_from_json, edits_to_json
+from appliance.samples import edits_from_json, edits_to_json
 from appliance.store import audit, people, samples
 from appliance.store.database import Conflict, NotFound, Transaction, now
 from appliance.store.words import MAX_TEXT, checked, match_expression, searchable
+from models.edits import Edits
 from models.evidence.opinion import SCALE, Kind, Light
 from models.evidence.result import Result
 from scanner.errors import UsageError

@@ -4,9 +4,10 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from appliance.samples import Analysed, Edits, Leaf, Original, Provenance, Sample, edits_from_json, edits_to_json
+from appliance.samples import Analysed, Leaf, Original, Provenance, Sample, edits_from_json, edits_to_json
 from appliance.store import audit
 from appliance.store.database import NotFound, Transaction, now
+from models.edits import Edits
 from models.evidence.opinion import Kind
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from models.evidence.metrics import cllr, cllr_min, eer
+from models.validation.metrics import cllr, cllr_min, eer
 
 RESAMPLES = 500
 RATES_OF_ERROR = ("wrong_green", "wrong_red", "misleading_different", "misleading_same")

@@ -19,7 +19,7 @@ from models.evidence.opinion import Kind
 from scanner.errors import SamehandError, UnusableInput
 
 if TYPE_CHECKING:
-    from models.evidence.site import Labelled
+    from models.validation.site import Labelled
 
 T = TypeVar("T")
 SAME = {"1": True, "0": False, "true": True, "false": False, "1.0": True, "0.0": False}
@@ -95,7 +95,7 @@ def validate(workers: Workers, path: Path, kind: Kind, threshold: float) -> Vali
 
 def labelled(workers: Workers, path: Path, kind: Kind) -> tuple[list["Labelled"], list[str]]:
     """The samples of an index, and the message for each that was refused."""
-    from models.evidence.site import Labelled
+    from models.validation.site import Labelled
 
     labels: dict[Path, tuple[str, bool]] = {}
     listing = Listing(path, ("file", "writer", "label") if kind == "signature" else ("file", "writer"))

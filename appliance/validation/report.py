@@ -13,9 +13,9 @@ from appliance.reports.drawings import Axis, plot
 from appliance.reports.layout import WIDTH, alert, caption, document, heading, moment, paragraph, table, title
 from appliance.validation.figures import RESAMPLES, Trials, cross_entropy, error_curve, figures, intervals
 from appliance.validation.lists import Validation
-from models.evidence.metrics import cllr, eer, pav
 from models.evidence.opinion import PROPOSITIONS, SCALE, opinion_of
 from models.runtime import model_version
+from models.validation.metrics import cllr, eer, pav
 
 NAMES = {
     "cllr": "Cllr",

@@ -9,7 +9,7 @@ from models.runtime import model_version
 from scanner.errors import UsageError
 
 if TYPE_CHECKING:
-    from models.evidence.site import SiteCalibration
+    from models.validation.site import SiteCalibration
 
 
 def history(data: Path) -> list[Path]:
@@ -28,7 +28,7 @@ def current(data: Path) -> "SiteCalibration | None":
 
 @lru_cache(1)
 def _parsed(stored: bytes) -> "SiteCalibration":
-    from models.evidence.site import SiteCalibration
+    from models.validation.site import SiteCalibration
 
     return SiteCalibration.from_bytes(stored)
 

@@ -139,7 +139,7 @@ def verify(path: Path, device: str | None = None) -> Verified:
 
 def recompute(verified: Verified) -> float:
     """The last answer again, from the originals, the edits and the calibration in the export."""
-    from models.evidence.site import SiteCalibration
+    from models.validation.site import SiteCalibration
 
     case, answer = verified.case, verified.case["answer"]
     if answer["model"] != model_version():

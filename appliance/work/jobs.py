@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from appliance.answers import concerning
-from appliance.samples import Analysed, Edits, Leaf, Original, Provenance, Sample, pages_of
+from appliance.samples import Analysed, Leaf, Original, Provenance, Sample, pages_of
 from appliance.workers import checkpoint
 from models.analysis import Analysis, PageReading, analyse, profile_of
 from models.cleaning.ink import move_box
+from models.edits import Edits
 from models.evidence.opinion import Kind
 from models.evidence.result import Panel
 from models.profile import Profile

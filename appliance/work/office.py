@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from appliance.answers import concerning
-from appliance.samples import Edits, Original, Provenance, Sample
+from appliance.samples import Original, Provenance, Sample
 from appliance.settings import Settings
 from appliance.store import people, samples
 from appliance.store.cases import Answer
@@ -13,6 +13,7 @@ from appliance.store.database import Store, Transaction
 from appliance.validation import site
 from appliance.work import jobs
 from models.comparison import compare
+from models.edits import Edits
 from models.evidence.opinion import Kind, light_of
 from models.evidence.result import SOURCES
 from models.gallery import Gallery, entry_of

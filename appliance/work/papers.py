@@ -8,7 +8,7 @@ from pathlib import Path
 
 from appliance.batch.table import as_text
 from appliance.reports import content
-from appliance.samples import Edits, Original
+from appliance.samples import Original
 from appliance.settings import data_folder
 from appliance.store import audit, cases
 from appliance.store.cases import Case
@@ -17,6 +17,7 @@ from appliance.system.clock import is_trusted
 from appliance.work import casework, jobs
 from appliance.work.office import Office
 from models.analysis import Analysis
+from models.edits import Edits
 from models.evidence.opinion import SCALE
 from models.evidence.result import Result
 

@@ -15,7 +15,7 @@ SHORTEST_LEVELLED = 250
 """Working pixels. Writing shorter than this, a word or two, does not show which way is level."""
 ELONGATIONS = (3.0, 4.5)
 """Between these, the long axis of a signature goes from meaning nothing to showing how it was laid."""
-STEEPNESSES = (25.0, 40.0)
+STEEPNESSES = (10.0, 30.0)
 """Degrees. Between these, it goes from a slip to a habit."""
 WARP_ROWS = 32
 """Few enough for their coordinates to stay in the cache."""
@@ -94,6 +94,11 @@ def radius_of(cover: Raster) -> float:
     return float(np.sqrt((moments["mu20"] + moments["mu02"]) / max(moments["m00"], 1)))
 
 
+def spread_of(points: NDArray) -> float:
+    """Their radius of gyration."""
+    return float(np.sqrt(points.var(0).sum()))
+
+
 def skew_of(points: NDArray) -> float:
     """The turn in degrees that gathers points of working-size ink most sharply into rows."""
     if np.ptp(points[:, 0]) < SHORTEST_LEVELLED:
@@ -122,6 +127,12 @@ def stroke_length(mask: Raster) -> float:
 
 def pen_width(mask: Raster) -> float:
     return np.count_nonzero(mask) / stroke_length(mask)
+
+
+def from_middle(mask: Raster, width: float) -> NDArray:
+    """Each pixel's distance from the middle of a stroke, as the outline of a pen of this mean width has it."""
+    outside, inside = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (1 - mask, mask))
+    return outside - inside + mask + (width - 1) / 2
 
 
 def long_axis(points: NDArray) -> tuple[float, float]:

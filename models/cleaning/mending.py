@@ -13,6 +13,8 @@ SUSPECTED = 50
 """Coverage."""
 LEAST_FOUND = 0.3
 """The share of a connected mark that must be handwriting for the rest of it to be."""
+LEAST_OF_A_FLOURISH, FLOURISH = 0.03, 4
+"""The same for a mark in a signature that is this many times as wide as it is high, or as high as it is wide."""
 LEAST_LOST = 8
 """Pixels."""
 RULE_LENGTH = 0.6
@@ -38,7 +40,7 @@ def _without_rules(marks: Raster) -> Raster:
     return kept
 
 
-def mended(view: View) -> Raster:
+def mended(view: View, signed: bool = False) -> Raster:
     """The view's cover, with all else of each mark that is largely handwriting, but for its rules."""
     cover, dark = view.cover.copy(), full_contrast(view.dark)
     found = np.asarray(cv2.dilate((cover > 127).view(np.uint8), np.ones((3, 3), np.uint8)), np.uint8)
@@ -46,7 +48,9 @@ def mended(view: View) -> Raster:
     count, labels, stats, _ = cv2.connectedComponentsWithStats(marks)
     inside, suspected = (np.bincount(labels[marks & each > 0], minlength=count) for each in (found, cover > SUSPECTED))
     areas = stats[:, cv2.CC_STAT_AREA]
-    for label in np.flatnonzero((suspected >= LEAST_FOUND * areas) & (areas - inside >= LEAST_LOST)):
+    sides = np.sort(stats[:, 2:4], 1)
+    least = np.where(signed & (sides[:, 1] > FLOURISH * sides[:, 0]), LEAST_OF_A_FLOURISH, LEAST_FOUND)
+    for label in np.flatnonzero((suspected >= least * areas) & (areas - inside >= LEAST_LOST)):
         x, y, width, height = stats[label, :4]
         part = np.s_[y : y + height, x : x + width]
         lost = ((labels[part] == label) & (found[part] == 0)).view(np.uint8)

@@ -7,12 +7,13 @@ then refined and judged.
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.geometry import Homography, scaling, shifting
+from models.cleaning.geometry import Homography, scaling, shifting, turning
 from scanner.page import Raster
 
 MOST_SHAPES = 200
@@ -28,6 +29,10 @@ BLUR = 1.3
 """Pixels. It forgives ragged edges, and is less than a hand's own variation."""
 COINCIDENT = 0.94
 """The correlation of overlaid strokes from which they are one piece of writing."""
+WORD_PIXELS = 40_000
+"""Up to this size a sample may be a single connected stroke, which a crop or a turn changes beyond recognition."""
+SLID_SCALES, SLID_DEGREES = (0.76, 0.87, 1.0, 1.15, 1.32), (-6, 0, 6)
+SLID_ALIKE = 0.8
 
 
 def _soft(mask: NDArray) -> NDArray:
@@ -97,6 +102,10 @@ class Imprint:
     def _bits(self) -> Raster:
         return np.frombuffer(zlib.decompress(self.packed.tobytes()), np.uint8).reshape(self.size[0], -1)
 
+    @cached_property
+    def mask(self) -> Raster:
+        return np.unpackbits(self._bits, axis=1)
+
     def window(self, centre: NDArray, reach: float) -> tuple[Raster, Homography]:
         """The mask around a point, and the shift that takes the window's pixels to the page's."""
         left, top = np.maximum(centre - reach * np.array(WINDOW) / 2, 0).astype(int)
@@ -126,5 +135,27 @@ def overlay_agreement(one: Imprint, other: Imprint) -> float:
     return best
 
 
+def slid_agreement(part: Raster, whole: Raster) -> float:
+    """The coincidence of a word with another, where it fits best when slid over it at a few sizes and angles."""
+    x, y, width, height = cv2.boundingRect(part)
+    part = np.pad(part[y : y + height, x : x + width], 4)
+    template, around = (
+        _soft(cv2.resize(each * 255, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)) for each in (part, whole)
+    )
+    size = np.maximum(np.array(around.shape) * 1.4, np.array(template.shape) + 8).astype(int)[::-1]
+    fits = []
+    for scale, degrees in product(SLID_SCALES, SLID_DEGREES):
+        warp = shifting(*size / 2) @ scaling(scale) @ turning(degrees) @ shifting(*-np.array(around.shape[::-1]) / 2)
+        alike = cv2.matchTemplate(cv2.warpAffine(around, warp[:2], size.tolist()), template, cv2.TM_CCOEFF_NORMED)
+        _, most, _, at = cv2.minMaxLoc(alike)
+        fits.append((most, scaling(2) @ np.linalg.inv(warp) @ shifting(*at) @ scaling(0.5)))
+    most, guess = max(fits, key=lambda fit: fit[0])
+    return coincidence(part, whole, guess) if most > SLID_ALIKE else 0.0
+
+
 def same_strokes(one: Imprint, other: Imprint) -> bool:
-    return np.array_equal(one.packed, other.packed) or overlay_agreement(one, other) >= COINCIDENT
+    if np.array_equal(one.packed, other.packed) or overlay_agreement(one, other) >= COINCIDENT:
+        return True
+    return max(one.size.prod(), other.size.prod()) <= WORD_PIXELS and (
+        max(slid_agreement(one.mask, other.mask), slid_agreement(other.mask, one.mask)) >= COINCIDENT
+    )

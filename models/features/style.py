@@ -1,7 +1,9 @@
 """The style source: learned local stroke descriptors, pooled over the sample."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,9 @@ from scanner.page import Raster
 STRIDE = 8
 NEAREST = 10
 """How many of the reference population a sample is measured against: those most like it."""
+OTHER_SIZES = (0.72, 0.85, 1.18, 1.38)
+SMALL = 120_000
+"""Pixels: a line of writing. Up to this, the mean is steadied by describing it at other sizes too."""
 
 
 def row_sums(cover: Raster) -> tuple[Floats, Floats]:
@@ -24,6 +29,15 @@ def row_sums(cover: Raster) -> tuple[Floats, Floats]:
     rows = (row for band in bands_of_output(style, cover, STRIDE) for row in band)
     sums = [weight[weight > 0] @ style.real(row[weight > 0]) for weight, row in zip(weights, rows, strict=True)]
     return np.array(sums), weights.sum(1)
+
+
+def pooled_of(cover: Raster, sums: Floats, weights: Floats) -> Floats:
+    """The mean descriptor, given the cover's `row_sums`."""
+    seen = [(sums, weights)]
+    for size in OTHER_SIZES if cover.size <= SMALL else ():
+        sides = [round(side * size) for side in cover.shape[::-1]]
+        seen.append(row_sums(np.asarray(cv2.resize(cover, sides, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)))
+    return np.mean([each.sum(0) / max(weight.sum(), 1e-6) for each, weight in seen], 0)
 
 
 def unit(vectors: NDArray) -> NDArray:
@@ -43,7 +57,10 @@ class Style:
 
     @classmethod
     def of(cls, pooled: NDArray, script: Script) -> "Style":
-        arrays = table(f"style-{script}")
+        return cls.under(pooled, table(f"style-{script}"))
+
+    @classmethod
+    def under(cls, pooled: NDArray, arrays: Mapping[str, NDArray]) -> "Style":
         direction = projected(pooled, arrays["centre"], arrays["axes"])
         cosines = np.sort(direction @ arrays["population"].T)
         return cls(direction, cosines[..., -NEAREST:].mean(-1))

@@ -9,12 +9,12 @@ from models.cleaning.ink import Ink, Script
 from models.edits import PageEdits
 from models.reading.alphabet import SPACE, text_of
 from models.reading.ctc import best_path
-from models.reading.cuts import characters_of, cut
-from models.reading.gaps import Clusters, clusters_of, word_gap_odds
-from models.reading.lines import find_lines
 from models.reading.recogniser import Recognised, recognise
 from models.reading.routes import Lexicon, map_transcript
-from models.reading.words import Span, spans_of
+from models.reading.segmenting.cuts import characters_of, cut
+from models.reading.segmenting.gaps import Clusters, clusters_of, word_gap_odds
+from models.reading.segmenting.lines import find_lines
+from models.reading.segmenting.words import Span, spans_of
 from models.runtime import Floats, table
 from scanner.page import Box
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.cleaning.ink import Script
-from models.reading.lines import LineImage
+from models.reading.segmenting.lines import LineImage
 from models.reading.strip import FRAME, HEIGHT, Course, course_of, shrink, straighten
 from models.runtime import Floats, network
 from scanner.page import Raster

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from models.cleaning.ink import Script
 from models.reading.alphabet import ALPHABETS, BLANK, SPACE, labels_of, spell
 from models.reading.ctc import Spelling, align, likelihoods, padded
-from models.reading.words import Span
+from models.reading.segmenting.words import Span
 from scanner.errors import UnusableInput
 
 LEAST_FIT = -5.0

@@ -16,8 +16,8 @@ from models.edits import PageEdits
 from models.features.letters.sample import Reading
 from models.reading.alphabet import ALPHABETS, BLANK, labels_of
 from models.reading.ctc import likelihoods, padded
-from models.reading.lines import LineImage
 from models.reading.recogniser import recognise
+from models.reading.segmenting.lines import LineImage
 from models.reading.strip import course_of
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.ink import Script
-from models.reading.groups import pixels
+from models.reading.pixels import pixels
 from scanner.page import Raster
 
 HEIGHT = 32

@@ -10,6 +10,7 @@ from models.cleaning.clean import LARGEST_ENLARGEMENT, LEAST_INK
 from models.cleaning.geometry import (
     SIGNATURE_RADIUS,
     SKEW_POINTS,
+    from_middle,
     ink_points,
     moved,
     pen_width,
@@ -17,6 +18,7 @@ from models.cleaning.geometry import (
     scale_of,
     scaling,
     shifting,
+    spread_of,
     squaring_turn,
     turning,
 )
@@ -27,7 +29,7 @@ from models.cleaning.mending import convincing, mended, off_the_line
 from models.cleaning.view import FIRST_LOOK, MARGIN, Sheet, View
 from models.edits import PageEdits
 from models.refusals import NotASignature, PrintOnly, Refusal, SeveralSignatures, TooCoarse
-from models.runtime import table
+from models.runtime import network
 from models.signatures.groups import Group, groups_of
 from models.signatures.signature import UNLIKE, Lifted, Signature
 from scanner.page import Box, Page, Raster
@@ -53,8 +55,6 @@ OTHER_WORDS_ON_PAPER, OTHER_WORDS_ON_FORM = 12.0, 45.0
 """With more writing than this beside it, the operator must say which is the signature."""
 LEAST_SIGNED = -3.0
 """The logit that nearly all signatures exceed, and few words."""
-UNLIKE_IN_A_ROW = 0.55
-"""Stricter, because two names in one hand can look somewhat alike."""
 
 
 def _aligned(cover: Raster) -> Raster:
@@ -66,11 +66,10 @@ def _aligned(cover: Raster) -> Raster:
 def _with_one_pen(cover: Raster) -> Lifted:
     """At each size, with the strokes trimmed or widened to `PEN`."""
     mask = (cover > 110).view(np.uint8)
-    outside, inside = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (1 - mask, mask))
-    from_middle = outside - inside + mask + (pen_width(mask) - 1) / 2
+    distance = from_middle(mask, pen_width(mask))
     covers = []
     for scale in np.array(RADII) / TRIMMED_RADIUS:
-        drawn = (np.clip((PEN / 2 - from_middle * float(scale)) / 1.1 + 0.5, 0, 1) * 255).astype(np.uint8)
+        drawn = (np.clip((PEN / 2 - distance * float(scale)) / 1.1 + 0.5, 0, 1) * 255).astype(np.uint8)
         covers.append(
             _aligned(
                 np.asarray(cv2.resize(drawn, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)
@@ -86,17 +85,13 @@ def _touching(cover: Raster, points: NDArray) -> Raster:
     return cover * np.isin(labels, np.setdiff1d(labels[y, x], [0]))
 
 
-def _radius(points: NDArray) -> float:
-    return float(np.sqrt(points.var(0).sum()))
-
-
 def _close_up(sheet: Sheet, view: View, group: Group) -> tuple[View, Raster]:
     """The group at about the larger size. Among print, a first look can miss its ends, so this one is wider."""
     hull = cv2.convexHull(cv2.findNonZero(group.cover))[:, 0] + 0.5 + group.box[:2]
     printed = view.handwritten < MOSTLY_PRINT
-    from_page = scaling(RADII[1] / max(_radius(group.points), 1)) @ view.from_page
+    from_page = scaling(RADII[1] / max(spread_of(group.points), 1)) @ view.from_page
     close = sheet.look(from_page, view.on_page(hull), WIDE_MARGIN if printed else MARGIN)
-    cover = off_the_line(close, mended(close))
+    cover = off_the_line(close, mended(close, signed=not printed))
     if printed:
         cover = _touching(cover, moved(view.on_page(group.points), close.from_page))
     inked = close.cover[cover > 127]
@@ -109,9 +104,9 @@ def _lifted(sheet: Sheet, view: View, group: Group) -> tuple[Lifted, Box]:
     """With its box on the page."""
     close, cover = _close_up(sheet, view, group)
     points = ink_points(cover, SKEW_POINTS)
-    if SIGNATURE_RADIUS / _radius(points) * scale_of(close.from_page, sheet.outline.mean(0)) > LARGEST_ENLARGEMENT:
+    if SIGNATURE_RADIUS / spread_of(points) * scale_of(close.from_page, sheet.outline.mean(0)) > LARGEST_ENLARGEMENT:
         raise TooCoarse
-    turn = scaling(TRIMMED_RADIUS / _radius(points)) @ turning(squaring_turn(points))
+    turn = scaling(TRIMMED_RADIUS / spread_of(points)) @ turning(squaring_turn(points))
     outline = moved(cv2.convexHull(cv2.findNonZero(cover))[:, 0], turn)
     width, height = np.ptp(outline, axis=0).astype(int) + 2 * MARGIN
     x, y, across, down = cv2.boundingRect((cover > 127).view(np.uint8))
@@ -138,7 +133,7 @@ def _promise(group: Group, view: View) -> float:
 def _candidates(sheet: Sheet, view: View, marked: bool) -> list[Group]:
     """The likeliest first. All that lies in a box that the operator marked is one."""
     printed = view.handwritten < MOSTLY_PRINT and not marked
-    cover = convincing(view) if printed else mended(view)
+    cover = convincing(view) if printed else mended(view, signed=True)
     if np.count_nonzero(cover > 127) < LEAST_INK:
         raise sheet.why_empty(view)
     groups = [Group.within(cover)] if marked else groups_of(cover, printed)
@@ -147,7 +142,7 @@ def _candidates(sheet: Sheet, view: View, marked: bool) -> list[Group]:
         groups = [each for each in groups if max(each.box[2:]) > least and each.length > 2 * least and each.winding]
     if not groups:
         raise sheet.why_empty(view)
-    return sorted(groups, key=lambda group: -_promise(group, view))
+    return sorted(groups, key=lambda group: -_promise(group, view)) if len(groups) > 1 else groups
 
 
 def lift_signature(page: Page) -> Lifted:
@@ -157,18 +152,18 @@ def lift_signature(page: Page) -> Lifted:
     return _lifted(sheet, view, _candidates(sheet, view, False)[0])[0]
 
 
-def _specimens(sheet: Sheet, view: View, groups: list[Group], unlike: float) -> dict[Group, tuple[Signature, Box]]:
+def _specimens(sheet: Sheet, view: View, groups: list[Group]) -> dict[Group, tuple[Signature, Box]]:
     """The first group's signature, and those of the others that are the same one again."""
 
     def described(group: Group) -> tuple[Signature, Box]:
         lifted, box = _lifted(sheet, view, group)
-        return Signature.of(lifted, table("signature")), box
+        return Signature.of(lifted, network("signature")), box
 
     found = {groups[0]: (first := described(groups[0]))}
     for group in groups[1:]:
         if abs(np.log(group.length / groups[0].length)) < 0.5:
             with suppress(Refusal):
-                if (other := described(group))[0].distances(first[0])[0][1:].mean() < unlike:
+                if (other := described(group))[0].distances(first[0])[0].mean() < UNLIKE:
                     found[group] = other
     return found
 
@@ -187,9 +182,9 @@ def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]
     if len(row) > 1 and min(each.length for each in row) > 0.6 * max(each.length for each in row) and not edits.crop:
         parts = [part for group in groups for part in group.side_by_side()]
         with suppress(Refusal):
-            found = _specimens(sheet, view, parts, UNLIKE_IN_A_ROW)
+            found = _specimens(sheet, view, parts)
         groups, found = (parts, found) if set(parts[: len(row)]) <= set(found) else (groups, {})
-    found = found or _specimens(sheet, view, groups, UNLIKE)
+    found = found or _specimens(sheet, view, groups)
     most = OTHER_WORDS_ON_PAPER if view.handwritten > NO_FORM else OTHER_WORDS_ON_FORM
     if groups[0].is_text or sum(group.words for group in groups if group not in found) > most:
         raise sheet.not_paper() or NotASignature()

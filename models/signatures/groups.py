@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.clean import LEAST_INK
-from models.cleaning.geometry import SKEW_POINTS, ink_points, long_axis, stroke_length
+from models.cleaning.geometry import SKEW_POINTS, ink_points, long_axis, spread_of, stroke_length
 from models.cleaning.maps import ALIGNMENT
 from models.cleaning.survey import SIGNED, Survey, survey
 from models.features.writing import WORD_LENGTH
@@ -66,9 +66,8 @@ class Group:
     def winding(self) -> bool:
         """It is more than the odd curve of a printed pattern, in dots and dashes."""
         _, _, stats, _ = cv2.connectedComponentsWithStats((self.cover > 127).view(np.uint8))
-        whole = stats[1:, 2:4].max(1) > 0.08 * max(self.box[2:])
-        radius = np.sqrt(self.points.var(0).sum())
-        return bool(self.length > LEAST_WINDING * radius and stats[1:, 4] @ whole > 0.4 * stats[1:, 4].sum())
+        whole, areas = stats[1:, 2:4].max(1) > 0.08 * max(self.box[2:]), stats[1:, cv2.CC_STAT_AREA]
+        return bool(self.length > LEAST_WINDING * spread_of(self.points) and areas @ whole > 0.4 * areas.sum())
 
     @property
     def is_text(self) -> bool:

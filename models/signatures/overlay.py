@@ -13,7 +13,7 @@ ZOOM = 2
 MARGIN = 12
 REFERENCE, QUESTIONED, DIFFERENT = (120, 165, 220), (20, 20, 20), (255, 190, 120)
 """RGB."""
-UNMATCHED = (0.15, 0.33)
+UNMATCHED = (0.28, 0.46)
 """A place is marked fully where its best match is as poor as the first of these, and not at all from the second."""
 
 
@@ -21,7 +21,7 @@ def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
     ours = questioned.profile.signatures[0]
     references = [signature for each in known for signature in each.profile.signatures]
     theirs = min(references, key=lambda each: ours.distances(each)[0].sum())
-    cells = ours.fine.similarities(theirs.fine, ours.likeness(theirs)[1])
+    cells = ours.fine.similarities(theirs.fine, ours.turn_of(theirs))
     here, there = ours.fine.middles, theirs.fine.middles
     # The affine map that best takes the reference's places to those that match them.
     trust = (theirs.fine.weights * np.maximum(cells.max(0), 0.05) ** 2)[:, None]

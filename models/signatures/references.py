@@ -14,7 +14,7 @@ AMOUNTS = {"single": 1, "several": 5}
 ANCHORS = np.log(list(AMOUNTS.values()))
 MOST = 10
 """More references add little, and the cost grows with their square."""
-USUAL = np.log(0.42)
+USUAL = np.log(0.35)
 SPREAD = 0.3
 """Of log distances, to bring them to unit scale."""
 
@@ -23,7 +23,7 @@ SPREAD = 0.3
 class References:
     signatures: tuple[Signature, ...]
     among: NDArray
-    """The three distances of each with each other; NaN with itself."""
+    """The distances of each from each other, at both sizes; NaN with itself."""
 
     @classmethod
     def of(cls, given: Sequence[Signature]) -> "References":
@@ -32,7 +32,7 @@ class References:
         for signature in sorted(given, key=lambda each: each.key):
             if len(kept) < MOST and not any(signature.key == each.key or signature.lies_on(each) for each in kept):
                 kept.append(signature)
-        among = np.full((len(kept), len(kept), 3), np.nan)
+        among = np.full((len(kept), len(kept), 2), np.nan)
         for one, other in combinations(range(len(kept)), 2):
             among[one, other] = among[other, one] = kept[one].distances(kept[other])[0]
         return cls(tuple(kept), among)
@@ -46,14 +46,16 @@ class References:
         return 2 * sum(each.plain for each in self.signatures) > len(self.signatures)
 
     @property
-    def wholes(self) -> NDArray:
-        """All lying as the first does."""
-        return np.array([np.roll(each.whole, -self.signatures[0].likeness(each)[1], 0) for each in self.signatures])
+    def summary(self) -> NDArray:
+        """Their mean, with all lying as the first does."""
+        return np.mean(
+            [np.roll(each.coarse.summary, -self.signatures[0].turn_of(each), 0) for each in self.signatures], 0
+        )
 
     @property
     def odd(self) -> list[Signature]:
         """Of two that are unlike, neither can be blamed, and both are named."""
-        nearest = np.nan_to_num(self.among[..., 1:].mean(2), nan=np.inf).min(1)
+        nearest = np.nan_to_num(self.among.mean(2), nan=np.inf).min(1)
         return [each for each, own in zip(self.signatures, nearest, strict=True) if UNLIKE < own < np.inf]
 
     def inputs(self, questioned: Signature) -> NDArray:
@@ -61,7 +63,7 @@ class References:
         distances, matches = map(np.array, zip(*map(questioned.distances, self.signatures), strict=True))
         # A genuine signature may take one part from one reference and the next from another.
         piecewise = 1 - questioned.fine.weights @ np.sort(matches, 0)[-2:].mean(0)
-        among = np.nanmean(self.among, (0, 1)) if len(self.signatures) > 1 else np.full(3, np.exp(USUAL))
+        among = np.nanmean(self.among, (0, 1)) if len(self.signatures) > 1 else np.full(2, np.exp(USUAL))
         logs = np.log(np.hstack([distances.mean(0), distances.min(0), max(piecewise, 1e-3), among]))
         intricacy = np.log([each.intricacy for each in self.signatures]).mean()
         symmetries = np.mean([each.symmetry for each in self.signatures], 0), questioned.symmetry

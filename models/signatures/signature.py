@@ -1,6 +1,5 @@
 """One signature, described lying each of the four ways up, so that the answer does not depend on how it lay."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,8 +18,8 @@ from models.cleaning.geometry import (
 )
 from models.features.copies import coincidence, refined
 from models.features.style import unit
-from models.runtime import Floats
-from models.signatures.matching import TURNS, Cells, descriptors_of
+from models.runtime import Floats, Network
+from models.signatures.matching import TURNS, Cells
 from scanner.page import Raster
 
 PLAIN = 6.0
@@ -31,15 +30,11 @@ RING_BLUR = 0.06
 ROUGHLY_ON = 0.85
 COINCIDENT = 0.85
 """The correlation of overlaid strokes from which one is a copy or tracing. Two real signatures reach 0.82."""
-UNLIKE = 0.62
-"""The distance, place by place, that 5% of one person's pairs exceed, and 95% of two people's."""
+UNLIKE = 0.46
+"""The distance that 7% of one person's pairs exceed, and nearly all of two people's."""
 
 Lifted = tuple[Raster, Raster]
 """A signature redrawn with one pen: small, which shows its build, and large, which shows its strokes."""
-
-
-def projected(pooled: NDArray, arrays: Mapping[str, NDArray]) -> Floats:
-    return unit((pooled - arrays["centre"]) @ arrays["axes"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,21 +43,15 @@ class Signature:
     """The large one."""
     coarse: Cells
     fine: Cells
-    whole: Floats
-    """The pooled descriptors, a row for each quarter turn."""
 
     @classmethod
-    def of(cls, lifted: Lifted, arrays: Mapping[str, NDArray]) -> "Signature":
-        """`arrays` are the fitted projections."""
-        sizes = [descriptors_of(cover) for cover in lifted]
-        coarse, fine = (Cells.of(*size, each) for size, each in zip(sizes, arrays["local"], strict=True))
-        pooled = np.hstack([unit(np.sqrt(weights @ descriptors)) for _, weights, descriptors in sizes])
-        return cls(lifted[1], coarse, fine, projected(unit(pooled), arrays))
+    def of(cls, lifted: Lifted, network: Network) -> "Signature":
+        return cls(lifted[1], Cells.of(lifted[0], network), Cells.of(lifted[1], network))
 
     @cached_property
     def key(self) -> bytes:
         """Equal for one scan given twice."""
-        return self.whole.tobytes()
+        return self.cover.tobytes()
 
     @cached_property
     def mask(self) -> Raster:
@@ -80,24 +69,17 @@ class Signature:
     @cached_property
     def symmetry(self) -> NDArray:
         """How well it matches itself upside down, at about unit scale. Bare loops and lines do, and match much else."""
-        apart = [1 - cells.weights @ cells.similarities(cells, 2).max(1) for cells in (self.coarse, self.fine)]
-        whole = np.vdot(self.whole, np.roll(self.whole, 2, 0)) / TURNS
-        return np.append(6 * np.log(np.maximum(apart, 0.3)) + 2, 3 * whole - 1)
+        return np.log([max(cells.distance(cells, 2)[0], 0.2) for cells in (self.coarse, self.fine)]) * 4 + 2
 
-    def likeness(self, other: "Signature") -> tuple[float, int]:
-        """The cosine of the wholes, and the quarter turns anticlockwise after which `other` lies as this one does."""
-        cosines = [np.vdot(self.whole, np.roll(other.whole, -turn, 0)) / TURNS for turn in range(TURNS)]
-        return float(max(cosines)), int(np.argmax(cosines))
+    def turn_of(self, other: "Signature") -> int:
+        """The quarter turns anticlockwise after which `other` lies as this one does."""
+        return int(np.argmin([self.coarse.distance(other.coarse, turn)[0] for turn in range(TURNS)]))
 
     def distances(self, other: "Signature") -> tuple[NDArray, Floats]:
-        """Between the wholes, and place by place at both sizes; and the best match of each of its fine cells."""
-        cosine, turn = self.likeness(other)
-        alike = [cosine]
-        for ours, theirs in ((self.coarse, other.coarse), (self.fine, other.fine)):
-            cells = ours.similarities(theirs, turn)
-            best = cells.max(1)
-            alike.append((ours.weights @ best + theirs.weights @ cells.max(0)) / 2)
-        return np.maximum(1 - np.array(alike), 1e-3), best
+        """At both sizes, and the best match of each of its fine cells."""
+        turn = self.turn_of(other)
+        fine, best = self.fine.distance(other.fine, turn)
+        return np.array([self.coarse.distance(other.coarse, turn)[0], fine]), best
 
     @cached_property
     def _round(self) -> tuple[Homography, NDArray]:

@@ -34,15 +34,16 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     forget_weights()
 
     bank = stroke_bank(listed)
-    for recipe in (finder, survey, style):
-        recipe.train(bank, out, work, effort)
-    population.train(bank, out)
+    finder.train(bank, out, work, effort)
+    survey.train(bank, out, work, effort)
+    descriptors = style.train(bank, out, work, effort)
+    drawn = {script: population.drawn(bank, script) for script in scripts}
+    if signatures.usable(listed):
+        signatures.train(listed, bank, descriptors, out, work, effort)
     del bank
-    if any(each.label == "forged" for each in listed):
-        signatures.train(listed, out, work, effort)
     reading.train(corpus, out, effort)
     for script in scripts:
-        fusion.train(views_of(listed, script), script, out, effort)
+        fusion.train(views_of(listed, script), drawn[script], script, out, effort)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
-"""Each script's macro densities, source terms, Bayesian ensemble and calibration, from held-out writers."""
+"""Each script's style projection, macro densities, source terms, ensemble and calibration, from held-out writers."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
@@ -10,19 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.ink import Script
-from models.evidence import fusion, rates
+from models.evidence import fusion
 from models.evidence.calibration import Calibration, Trials, logistic_regression
 from models.evidence.naive_bayes import NaiveBayes
-from models.evidence.pairing import Pair, grouped, text_pairs, trials_of
 from models.evidence.result import SOURCES
-from models.evidence.site import by_condition, refitted, subset_scores
 from models.features import macro
-from models.features.writing import Writing
-from models.runtime import forget_weights, table
+from models.runtime import forget_weights
+from models.training import population
 from models.training.corpus import UNSEEN_SETS
 from models.training.hmc import sample_posterior
-from models.training.population import POPULATION
 from models.training.views import View
+from models.validation import rates
+from models.validation.pairing import Pair, text_pairs, trials_of
+from models.validation.site import by_condition, refitted, subset_scores
 
 HIDDEN = 6
 PAIRS_PER_WRITER = 24
@@ -74,13 +74,21 @@ def save(path: Path, **arrays: NDArray) -> None:
 
 
 def calibrate(
-    family: str, trials: Trials, scores: Sequence[NDArray], neutral: NDArray, out: Path, caution: NDArray | None = None
+    family: str,
+    trials: Trials,
+    scores: Sequence[NDArray],
+    neutral: NDArray,
+    out: Path,
+    caution: Callable[[NDArray], NDArray] | None = None,
 ) -> None:
-    """Write the calibrations, with the error rates that cross-validating the last of them gave."""
+    """Write the calibrations, with the error rates that cross-validating the last of them gave.
+
+    `caution` takes those cross-validated ratios to the factors that temper them.
+    """
     tables, crossed = refitted(neutral, trials, scores)
     if caution is not None:
-        tables[-1, 5:] = caution
-        crossed *= np.where(crossed < 0, *(np.interp(trials.amount, tables[-1, 0], side) for side in caution))
+        tables[-1, 5:] = caution(crossed)
+        crossed *= np.where(crossed < 0, *(np.interp(trials.amount, tables[-1, 0], side) for side in tables[-1, 5:]))
     figures = {
         name: rates.measure(crossed[chosen], trials.same[chosen])
         for name, chosen in by_condition(family, trials).items()
@@ -91,16 +99,7 @@ def calibrate(
     save(out / f"calibration-{family}.npz", tables=tables, **rows)
 
 
-def widen_population(views: Sequence[View], script: Script, out: Path) -> None:
-    """Fill the room in the style's reference population with the unseen sets, once they have served as a new site."""
-    unseen = [view for view in views if view.collection in UNSEEN_SETS and not view.rough]
-    writers = [[unseen[at].writing for at in own] for own in grouped([view.sample.writer for view in unseen])]
-    arrays = table(f"style-{script}")
-    added = [Writing.join(own).style.direction for own in writers]
-    save(out / f"style-{script}.npz", **arrays | {"population": np.vstack([arrays["population"], *added])[:POPULATION]})
-
-
-def train(views: Sequence[View], script: Script, out: Path, effort: float) -> None:
+def train(views: Sequence[View], drawn: Sequence[population.Row], script: Script, out: Path, effort: float) -> None:
     rng = np.random.default_rng(0)
     pairs = pairs_of(views, rng)
     writings = [(views[pair.questioned].writing, views[pair.known[0]].writing) for pair in pairs]
@@ -113,7 +112,9 @@ def train(views: Sequence[View], script: Script, out: Path, effort: float) -> No
     whole = np.isfinite(distances).all(1) & (amounts >= np.median(amounts))
     save(out / f"macro-{script}.npz", densities=NaiveBayes.fit(distances[whole], trials.same[whole]).parameters)
 
+    save(out / f"style-{script}.npz", **population.fit(drawn, views))
     found, contexts = fusion.raw_scores(writings)
+    found["style"] = population.cross_fitted_scores(drawn, views, pairs)
     inputs = {source: fusion.expanded(found[source], contexts) for source in SOURCES}
     weights = {
         source: logistic_regression(rows, trials.same, worth, np.zeros(rows.shape[1]), TERM_PULL)
@@ -135,4 +136,3 @@ def train(views: Sequence[View], script: Script, out: Path, effort: float) -> No
     neutral = np.array([Calibration.neutral(fusion.ANCHORS).table] * len(fusion.SUBSETS))
     neutral[0, 1] = 0
     calibrate(script, trials, subset_scores(evidence, script), neutral, out)
-    widen_population(views, script, out)

@@ -1,23 +1,34 @@
-"""The style source's projection and reference population, from writers that the network was trained on."""
+"""The style source's projection and reference population.
 
-from pathlib import Path
+The network's own writers vary less within themselves than new ones will, so the held-out writers count for more.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from models.cleaning.survey import SCRIPTS
-from models.features.style import projected, row_sums, unit
+from models.features.style import Style, projected, row_sums, scores, unit
+from models.training.corpus import UNSEEN_SETS
 from models.training.strokes import Bank, Strokes, around, linear_map
 from models.training.style import working_scale
+from models.training.views import View
+from models.validation.pairing import Pair
 
-AXES = 128
+AXES = 200
 RIDGE = 1.2
 """Added to the variance within a writer, as a share of its mean."""
 WINDOW = (320, 800)
 """Working pixels: about five lines."""
 DRAWS = 2
 POPULATION = 500
+HELD_OUT_WORD, MOST_WORDS = 150.0, 40.0
+"""What a held-out word weighs, in inked cells, of which it has about ten; and how many of one view's count."""
+FOLDS = 4
+
+Row = tuple[NDArray, float, str]
+"""A mean descriptor, the amount of writing that it is of, and the writer."""
 
 
 def _pooled(rng: np.random.Generator, strokes: Strokes, scale: float) -> tuple[NDArray, float]:
@@ -32,24 +43,26 @@ def _pooled(rng: np.random.Generator, strokes: Strokes, scale: float) -> tuple[N
     return sums.sum(0) / max(weights.sum(), 1e-6), float(weights.sum())
 
 
-def whitening(rows: NDArray, weights: NDArray, writers: NDArray, ridge: float, count: int) -> dict[str, NDArray]:
-    """Whiten the variation within a writer, and keep the `count` directions in which writers then differ most."""
+def _whitening(rows: NDArray, weights: NDArray, writers: NDArray) -> dict[str, NDArray]:
+    """Whiten the variation within a writer, and keep the directions in which writers then differ most."""
     member = (writers == np.unique(writers)[:, None]) * weights
     means = member @ rows / member.sum(1)[:, None]
     within = np.cov(rows - (member > 0).T @ means, rowvar=False, aweights=weights**2)
-    within += (ridge * np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
-    axes = eigh(np.cov(rows, rowvar=False, aweights=weights**2), within)[1][:, : -count - 1 : -1]
+    within += (RIDGE * np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
+    axes = eigh(np.cov(rows, rowvar=False, aweights=weights**2), within)[1][:, : -AXES - 1 : -1]
     return {"centre": np.average(rows, 0, weights).astype(np.float32), "axes": axes.astype(np.float32)}
 
 
-def fit(pooled: NDArray, amounts: NDArray, writers: NDArray) -> dict[str, NDArray]:
-    arrays = whitening(unit(np.sqrt(np.maximum(pooled, 0))), np.sqrt(amounts), writers, RIDGE, AXES)
+def fit(drawn_rows: Sequence[Row], views: Sequence[View]) -> dict[str, NDArray]:
+    seen = [(e.writing.pooled, HELD_OUT_WORD * min(e.writing.words, MOST_WORDS), e.sample.writer) for e in views]
+    pooled, amounts, writers = map(np.array, zip(*drawn_rows, *seen, strict=True))
+    arrays = _whitening(unit(np.sqrt(np.maximum(pooled, 0))), np.sqrt(amounts), writers)
     member = (writers == np.unique(writers)[:, None]) * amounts
     fullest = member[np.argsort(-member.sum(1), kind="stable")[:POPULATION]]
     return arrays | {"population": projected(fullest @ pooled, **arrays).astype(np.float32)}
 
 
-def drawn(bank: Bank, script: str) -> list[tuple[NDArray, float, str]]:
+def drawn(bank: Bank, script: str) -> list[Row]:
     rng = np.random.default_rng(0)
     rows = []
     for document, strokes in bank:
@@ -60,7 +73,16 @@ def drawn(bank: Bank, script: str) -> list[tuple[NDArray, float, str]]:
     return rows
 
 
-def train(bank: Bank, out: Path) -> None:
-    for script in SCRIPTS:
-        if rows := drawn(bank, script):
-            np.savez(out / f"style-{script}.npz", allow_pickle=False, **fit(*map(np.array, zip(*rows, strict=True))))
+def cross_fitted_scores(drawn_rows: Sequence[Row], views: Sequence[View], pairs: Sequence[Pair]) -> NDArray:
+    """Each pair's style scores from a fit without its writers or, so that it shows a new site, its whole unseen set."""
+    folds = np.unique([view.sample.writer for view in views], return_inverse=True)[1] % FOLDS
+    for number, collection in enumerate(UNSEEN_SETS):
+        folds[[view.collection == collection for view in views]] = FOLDS + number
+    places = np.array([(pair.questioned, pair.known[0]) for pair in pairs])
+    pooled, pair_folds = np.array([view.writing.pooled for view in views]), np.sort(folds[places], 1)
+    found = np.zeros((len(pairs), 3))
+    for left_out in np.unique(pair_folds, axis=0):
+        arrays = fit(drawn_rows, [view for view, fold in zip(views, folds, strict=True) if fold not in left_out])
+        here = (pair_folds == left_out).all(1)
+        found[here] = scores(*(Style.under(pooled[side], arrays) for side in places[here].T))
+    return found

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.morphology import skeletonize
 
-from models.cleaning.geometry import SIGNATURE_RADIUS, radius_of
+from models.cleaning.geometry import SIGNATURE_RADIUS, from_middle, radius_of
 from models.cleaning.shading import darkness
 from models.training.corpus import UNSEEN_SETS, Document, collection_of
 from scanner.page import Raster
@@ -84,12 +84,9 @@ class Strokes:
         )
         ink = np.pad(soft > 90, 4).astype(np.uint8)
         skeleton = skeletonize(ink)
-        from_skeleton, outside, inside = (
-            cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in ((~skeleton).view(np.uint8), 1 - ink, ink)
-        )
+        from_skeleton = cv2.distanceTransform((~skeleton).view(np.uint8), cv2.DIST_L2, 3)
         width = max(float(ink.sum()) / max(skeleton.sum(), 1), 1.0)
-        from_middle = outside - inside + ink + (width - 1) / 2
-        distances = np.dstack([from_skeleton, from_middle]) * (LEVELS / DETAIL) + ZERO
+        distances = np.dstack([from_skeleton, from_middle(ink, width)]) * (LEVELS / DETAIL) + ZERO
         points = np.argwhere(skeleton)[:, ::-1]
         anchors = np.random.default_rng(0).choice(points, ANCHORS).astype(np.int16)
         return cls(np.clip(distances, 0, 255).astype(np.uint8), anchors, points.mean(0), width / DETAIL)

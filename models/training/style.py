@@ -17,23 +17,32 @@ from models.training.strokes import Bank, Strokes, around, linear_map, noise, pi
 
 CROP = (56, 112)
 BATCH = 64
-STEPS = 15000
-LOCAL, POOLED, EMBEDDED = 128, 512, 192
+STEPS = 30000
+LOCAL, POOLED, EMBEDDED = 128, 768, 192
 SHARPNESS, MARGIN = 24.0, 0.15
 """Of the additive-margin softmax over writers (Wang et al. 2018)."""
 INK_POWER = 0.6
 """A writer is drawn in proportion to their amount of writing to this power."""
 
 
-def trunk() -> nn.Sequential:
-    """An image to one descriptor for each cell of `STRIDE` pixels, which sees about two letters."""
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.change = nn.Sequential(convolution(width, width), convolution(width, width)[:-1])
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return (self.change(maps) + maps).relu_()
+
+
+def descriptors() -> nn.Sequential:
+    """An image to one descriptor for each cell of `STRIDE` pixels, which sees about three letters."""
     return nn.Sequential(
-        convolution(1, 32, 6, 2),
-        convolution(32, 64, stride=2),
+        convolution(1, 64, 8, 4),
         convolution(64, 64),
         convolution(64, LOCAL, stride=2),
-        convolution(LOCAL, LOCAL),
-        convolution(LOCAL, LOCAL),
+        Residual(LOCAL),
+        Residual(LOCAL),
+        convolution(LOCAL, POOLED, 1),
     )
 
 
@@ -64,7 +73,7 @@ def crop(rng: np.random.Generator, strokes: Strokes, scale: float) -> NDArray:
     return (cover * 255).astype(np.uint8)
 
 
-def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
+def train(bank: Bank, out: Path, work: Path, effort: float) -> nn.Module:
     torch.manual_seed(0)
     by_writer = defaultdict(list)
     for document, strokes in bank:
@@ -74,7 +83,7 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
     amounts = (
         np.array([sum((strokes.distances[..., 1] < 80).sum() for strokes, _ in each) for each in writers]) ** INK_POWER
     )
-    network = nn.Sequential(trunk(), convolution(LOCAL, POOLED, 1))
+    network = descriptors()
     embed = nn.Sequential(
         nn.BatchNorm1d(POOLED), nn.Dropout(0.1), nn.Linear(POOLED, EMBEDDED), nn.BatchNorm1d(EMBEDDED)
     )
@@ -94,3 +103,4 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
 
     descend(nn.ModuleList([network, embed, centres]), loss_of, STEPS * effort, work / "style.pt")
     export(network, [batch(np.random.default_rng(seed))[0][..., None] / 255 for seed in range(4)], out / "style.tflite")
+    return network

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from models.evidence.metrics import cllr, cllr_min
-from models.evidence.rates import measure
 from models.evidence.result import SOURCES
 from models.training.corpus import documents
+from models.validation.metrics import cllr, cllr_min
+from models.validation.rates import measure
 from tests.benchmarks.trials import answers, corpus_folder, kind_of, rows_of
 
 TARGETS = {

@@ -12,7 +12,6 @@ from rapidfuzz.distance import Levenshtein
 
 from models.analysis import PageReading, analyse, profile_of
 from models.edits import PageEdits
-from models.evidence.metrics import balance, eer
 from models.features.letters import evidence, measure
 from models.features.letters.lexemes import LEXEMES
 from models.features.letters.scores import EVIDENT, naive_bayes, network_log10_lrs, summary_of
@@ -22,6 +21,7 @@ from models.reading.spotting import WORTH_SHOWING, WordIndex, query_of_image, qu
 from models.runtime import use_threads
 from models.training.corpus import documents
 from models.training.reading.lines import STRUCK_OUT
+from models.validation.metrics import balance, eer
 from scanner.errors import UnusableInput
 from scanner.files import read_pages
 from scanner.page import Page

@@ -11,11 +11,11 @@ import numpy as np
 
 from models.analysis import analyse
 from models.comparison import compare
-from models.evidence.metrics import eer
 from models.refusals import Refusal
-from models.runtime import forget_weights, weights_folder
+from models.runtime import Network, weights_folder
 from models.training.corpus import documents, read_table
-from models.training.signatures import ONE_COLLECTION, left_out_projections
+from models.training.signatures import ONE_COLLECTION, evidence, folds_of, left_out_network, usable
+from models.validation.metrics import eer
 from scanner.files import read_pages
 from tests.benchmarks.accuracy import HEADER, TARGETS, row
 from tests.benchmarks.trials import answers, attempt, corpus_folder, profile, ratio, rows_of
@@ -33,16 +33,26 @@ def signed(*files):
 
 
 def left_out(work):
-    """Each list by the projections that never saw its collection, with the shipped ensemble and calibration."""
+    """Each list by a network, ensemble and calibration that never saw its collection."""
+    listed = usable(documents(corpus_folder()))
+    folds, chosen = folds_of(listed), evidence.chosen_of(listed)
+    samples = {
+        fold: [
+            *evidence.described([e for e in chosen if folds[e.writer] == fold], Network(left_out_network(work, fold)))
+        ]
+        for fold in sorted(set(folds.values()))
+    }
     print(HEADER)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SAMEHAND_WEIGHTS"] = shutil.copytree(weights_folder(), folder, dirs_exist_ok=True)
-        for name in LISTS:
-            forget_weights()
+    with tempfile.TemporaryDirectory() as name:
+        weights = shutil.copytree(weights_folder(), Path(name), dirs_exist_ok=True)
+        os.environ["SAMEHAND_WEIGHTS"] = name
+        for fold in samples:
+            shutil.copy(left_out_network(work, fold), weights / "signature.tflite")
+            evidence.fit([each for other in samples if other != fold for each in samples[other]], folds, weights, 1)
             profile.cache_clear()
-            shutil.copy(left_out_projections(work, ONE_COLLECTION.get(name, name)), Path(folder) / "signature.npz")
-            for each in (name, f"{name}-single"):
-                print(row(each, *answers(each), "left out"), flush=True)
+            for each in LISTS:
+                for suffix in ("", "-single") * (ONE_COLLECTION.get(each, each) == fold):
+                    print(row(each + suffix, *answers(each + suffix), "left out"), flush=True)
 
 
 def swapped():

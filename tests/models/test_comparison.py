@@ -8,11 +8,11 @@ import pytest
 from models.chart import chart
 from models.comparison import compare
 from models.edits import PageEdits
-from models.evidence.rates import error_rates
 from models.evidence.result import SOURCES
 from models.features import macro
 from models.profile import Profile
 from models.refusals import MixedScripts, SameScan, StaleProfile
+from models.validation.rates import error_rates
 from tests.models.scans import COPIES, RESCANS
 from tests.models.specimens import analysed, signed, slip, text, topics
 
@@ -64,6 +64,16 @@ def test_another_scan_of_the_page_gives_the_same_answer(change):
 def test_a_copy_of_the_known_scan_is_refused(change):
     with pytest.raises(SameScan):
         compare(analysed(COPIES[change](slip(1))).profile, [text(1, 2), text(1)])
+
+
+@pytest.mark.parametrize("change", ["re-saved", "rescaled", "turned"])
+def test_a_copy_of_a_single_word_is_refused(change):
+    page = analysed(slip(1)).pages[0]
+    longest = max((word.box for word in page.layout.lines[0].words), key=lambda box: box[2])
+    x, y, width, height = page.ink.file_box(longest)
+    word = np.pad(slip(1)[y : y + height, x : x + width], 30, constant_values=np.median(slip(1)))
+    with pytest.raises(SameScan):
+        compare(analysed(COPIES[change](word)).profile, [analysed(word).profile])
 
 
 def test_two_scripts_are_refused_within_a_sample_and_between_two():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from models.evidence.rates import measure
+from models.validation.rates import measure
 from tests.benchmarks.trials import kind_of, profile, ratio, rows_of
 
 WORST_CLLR = {

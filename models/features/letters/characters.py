@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.reading.layout import Layout
-from models.reading.slopes import SLOPES, outline
+from models.reading.segmenting.slopes import SLOPES, outline
 from models.runtime import Floats
 from scanner.page import Raster
 

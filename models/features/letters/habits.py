@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from models.reading.groups import grouped
+from models.reading.pixels import in_runs
 from models.runtime import Floats, table
 from scanner.page import Raster
 
@@ -41,7 +41,7 @@ class HabitModel:
     def habits(self, kinds: NDArray, shapes: Raster) -> Habits:
         counts = np.bincount(kinds, minlength=len(self.centres))
         seen = np.flatnonzero(counts)
-        order, starts = grouped(kinds)
+        order, starts = in_runs(kinds)
         offsets = np.add.reduceat(ROOTS.take(shapes[order]), starts) / counts[seen, None] - self.centres[seen]
         means = np.zeros(self.between.shape, np.float32)
         means[seen] = (offsets[:, None].astype(np.float32) @ self.axes[seen])[:, 0]

@@ -1,6 +1,6 @@
 """All that is kept of a sample's lexemes and characters, and how a page is measured for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Protocol
 
@@ -55,13 +55,6 @@ class Letters:
             return parts[0]
         every = [cls.none(), *parts]
         return cls(*(np.concatenate([getattr(part, field.name) for part in every]) for field in fields(cls)))
-
-    def as_arrays(self) -> dict[str, NDArray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray]) -> "Letters":
-        return cls(*(arrays[field.name] for field in fields(cls)))
 
 
 class Reading(Protocol):

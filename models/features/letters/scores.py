@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from models.cleaning.ink import Script
 from models.evidence.naive_bayes import NaiveBayes
+from models.evidence.odds import expit
 from models.features.letters.characters import centred, correlation_distance
 from models.features.letters.densities import Densities
 from models.features.letters.habits import HabitModel, Habits, cosine, habit_model, worth
 from models.features.letters.lexemes import LEXEMES, Lexeme
 from models.features.letters.sample import Letters
-from models.reading.groups import grouped
+from models.reading.pixels import in_runs
 from models.runtime import Floats, network, table
 
 INPUTS = {
@@ -68,7 +69,7 @@ def summary_of(letters: Letters, script: Script) -> Summary:
     if (summary := _summaries.get(letters)) is None:
         habits = habit_model(f"characters-{script}").habits(letters.kind, letters.shape)
         counts = np.bincount(letters.kind)
-        order, starts = grouped(letters.kind)
+        order, starts = in_runs(letters.kind)
         paired = centred(letters.shape[order[starts[:, None] + spread_over(counts[counts > 0])]])
         lexemes = None
         if len(letters.lexeme):
@@ -112,7 +113,7 @@ def network_log10_lrs(questioned: LexemeSummary, known: LexemeSummary) -> dict[i
     """The paper's prediction: the mean over the posterior's members of the chance of one writer, here as odds."""
     ratios = {}
     for number, inputs in network_inputs(questioned, known, habit_model("lexemes")).items():
-        chance = (1 / (1 + np.exp(-network(f"lexeme-{LEXEMES[number].text}")(inputs[None]).astype(float)))).mean()
+        chance = expit(network(f"lexeme-{LEXEMES[number].text}")(inputs[None]).astype(float)).mean()
         ratios[number] = float(np.log10(chance / (1 - chance)))
     return ratios
 

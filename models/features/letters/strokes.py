@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.features.letters.skeleton import Skeleton, skeleton_of
-from models.reading.groups import best_of_each
+from models.reading.pixels import best_of_each
 from scanner.page import Raster
 
 PADDING = 3

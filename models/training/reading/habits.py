@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from models.features.letters.habits import ROOTS, HabitModel, worth
-from models.reading.groups import grouped
+from models.reading.pixels import in_runs
 from scanner.page import Raster
 
 AXES = 24
@@ -22,7 +22,7 @@ HAND_RIDGE = 0.1
 def _means(rows: NDArray, groups: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """Each group's mean and size, and each row's group counted from 0."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order, starts = grouped(groups)
+    order, starts = in_runs(groups)
     return np.add.reduceat(rows[order], starts) / sizes[:, None], sizes, groups
 
 

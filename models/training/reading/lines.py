@@ -11,7 +11,7 @@ import numpy as np
 
 from models.cleaning.ink import Script
 from models.reading.alphabet import spell
-from models.reading.lines import find_lines
+from models.reading.segmenting.lines import find_lines
 from models.reading.strip import course_of, straighten
 from models.training.corpus import UNSEEN_SETS, Document, documents, read_table
 from scanner.page import Box, Raster

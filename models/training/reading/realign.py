@@ -9,7 +9,7 @@ import torch
 from models.cleaning.ink import Script
 from models.reading.alphabet import SPACE, labels_of, text_of
 from models.reading.ctc import align
-from models.reading.lines import find_lines
+from models.reading.segmenting.lines import find_lines
 from models.reading.strip import FRAME, ZOOM, course_of, shrink, straighten
 from models.training.reading.lines import Example, binary_cover, example_of, prompt, seen_documents
 from models.training.reading.recogniser import Recogniser

@@ -14,13 +14,13 @@ from scipy.cluster.vq import kmeans
 from models.cleaning.ink import Script
 from models.reading.alphabet import labels_of
 from models.reading.ctc import Spelling, align
-from models.reading.cuts import Prototypes, characters_of, cut, shapes_between
 from models.reading.forms import CLASSES
-from models.reading.gaps import GAP_FEATURES, Clusters, clusters_of, word_gap_odds
 from models.reading.layout import inked
-from models.reading.lines import LineImage
 from models.reading.recogniser import Recognised, recognise
-from models.reading.words import best_gaps, spaces_after, spans_of
+from models.reading.segmenting.cuts import Prototypes, characters_of, cut, shapes_between
+from models.reading.segmenting.gaps import GAP_FEATURES, Clusters, clusters_of, word_gap_odds
+from models.reading.segmenting.lines import LineImage
+from models.reading.segmenting.words import best_gaps, spaces_after, spans_of
 from models.training.export import export
 from models.training.reading.lines import STRUCK_OUT, labelled_images, seen_documents
 

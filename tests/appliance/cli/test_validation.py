@@ -10,7 +10,7 @@ from PIL import Image
 
 from appliance.cli import main
 from appliance.system.selftest import SPECIMENS
-from models.evidence.metrics import cllr
+from models.validation.metrics import cllr
 from tests.appliance.reports.test_case import text_of
 
 PAIRS = [

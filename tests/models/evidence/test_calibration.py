@@ -6,9 +6,9 @@ from scipy import stats
 
 from models.evidence.calibration import Calibration, Trials, elub
 from models.evidence.fusion import SHAPLEY, SUBSETS
-from models.evidence.metrics import cllr, cllr_min, eer
 from models.evidence.naive_bayes import NaiveBayes
 from models.evidence.opinion import light_of, opinion_of
+from models.validation.metrics import cllr, cllr_min, eer
 
 QUICK = settings(max_examples=50, derandomize=True, deadline=None)
 

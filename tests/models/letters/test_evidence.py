@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -35,10 +34,9 @@ def test_every_input_is_higher_for_one_writer_than_for_two(script):
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
-def test_evidence_is_the_same_either_way_round_and_after_storing(script):
+def test_evidence_is_the_same_either_way_round(script):
     first, second = sample(script, 1, 0), sample(script, 2, 1)
-    stored = replace(first, letters=Letters.from_arrays(first.letters.as_arrays()))
-    assert inputs(script, second, stored) == pytest.approx(inputs(script, first, second), abs=1e-4)
+    assert inputs(script, second, first) == pytest.approx(inputs(script, first, second), abs=1e-4)
 
 
 @pytest.mark.parametrize("script", SCRIPTS)

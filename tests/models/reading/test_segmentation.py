@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from models.reading.cuts import CHOICES, ligature_points
-from models.reading.gaps import GAP_FEATURES, clusters_of, word_gap_odds
-from models.reading.lines import find_lines
+from models.reading.segmenting.cuts import CHOICES, ligature_points
+from models.reading.segmenting.gaps import GAP_FEATURES, clusters_of, word_gap_odds
+from models.reading.segmenting.lines import find_lines
 from models.reading.strip import ROWS_PER_SPREAD, Course, course_of
 from tests.benchmarks.reading_scores import matches
 from tests.models.reading.written import drawn, ink_of, reading_of, write

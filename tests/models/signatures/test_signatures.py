@@ -89,6 +89,17 @@ def test_it_is_found_on_a_filled_form_and_the_box_can_be_corrected():
     assert corrected.signatures[0][1][1] < 200
 
 
+def test_a_long_underline_is_kept_but_a_ruled_line_is_not():
+    def height_with(sag):
+        grey = np.pad(signature(1, 9), ((0, 60), (0, 0)), "edge")
+        x, y, width, height = lifted(grey).signatures[0][1]
+        along = np.linspace(-1, 1, 50)
+        line = np.column_stack([x + width * (along + 1) / 2, y + height + 12 + sag * along**2]).astype(np.int32)
+        return lifted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).signatures[0][1][3] - height
+
+    assert height_with(sag=0) < 5 < 20 < height_with(sag=18)
+
+
 def test_a_sheet_of_specimens_gives_several_references_but_no_questioned_signature():
     sheet = lifted(np.block([[signature(1, 0), signature(1, 1)], [signature(1, 2), signature(1, 3)]])).profile
     assert len(sheet.signatures) == 4

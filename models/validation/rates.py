@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.metrics import cllr, eer
 from models.evidence.opinion import LIGHT_THRESHOLD
 from models.runtime import table
+from models.validation.metrics import cllr, eer
 
 FIGURES = ("eer", "cllr", "wrong_green", "wrong_red", "same_pairs", "different_pairs")
 

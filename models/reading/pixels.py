@@ -10,7 +10,7 @@ def pixels(mask: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return xs, ys
 
 
-def grouped(groups: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def in_runs(groups: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The order that puts each group's members together, and where in it each group that has any starts."""
     counts = np.bincount(groups)
     # The narrowest type gets numpy's radix sort.

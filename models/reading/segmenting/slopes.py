@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.reading.groups import pixels
+from models.reading.pixels import pixels
 from scanner.page import Raster
 
 SLOPES = 8

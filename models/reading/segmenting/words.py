@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from models.reading.alphabet import SPACE
 from models.reading.ctc import Spelling
-from models.reading.groups import best_of_each
+from models.reading.pixels import best_of_each
 from models.reading.strip import FRAME
 
 NO_GAP_ODDS = -5.0

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.reading.groups import grouped, pixels, ranges
+from models.reading.pixels import in_runs, pixels, ranges
 from scanner.page import Box, Raster
 
 # Lengths are in heights of a typical connected piece of writing.
@@ -50,7 +50,7 @@ class _Pieces:
 def _pieces(mask: Raster) -> _Pieces:
     xs, ys = pixels(mask)
     piece = cv2.connectedComponents(mask)[1][ys, xs].astype(np.intp) - 1
-    order, starts = grouped(piece)
+    order, starts = in_runs(piece)
     (left, right), (top, bottom) = ranges(xs[order], starts), ranges(ys[order], starts)
     width, height, area = right - left + 1, bottom - top + 1, np.bincount(piece)
     order = np.argsort(height)

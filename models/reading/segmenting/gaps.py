@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.ink import Script
-from models.reading.groups import grouped, pixels, ranges
+from models.reading.pixels import in_runs, pixels, ranges
 from models.reading.strip import ROWS_PER_SPREAD, Course
 from models.runtime import Floats, network
 from scanner.page import Raster
@@ -49,7 +49,7 @@ class Clusters:
 
 
 def _cluster_of(piece: NDArray, along: NDArray, rise: NDArray) -> NDArray[np.intp]:
-    order, starts = grouped(piece)
+    order, starts = in_runs(piece)
     (left, right), (bottom, top) = ranges(along[order], starts), ranges(rise[order], starts)
     width = right - left
     is_mark = (np.maximum(width, top - bottom) < MARK_SIZE) & ((bottom > MARK_SIZE / 2) | (top < -MARK_SIZE))
@@ -92,7 +92,7 @@ def clusters_of(cover: Raster, course: Course) -> Clusters:
     xs, ys = pixels(mask)
     along, rise = course.along(xs, ys), course.rise(xs, ys) * (ROWS_PER_SPREAD / course.spread)
     cluster = _cluster_of(cv2.connectedComponents(mask)[1][ys, xs] - 1, along, rise)
-    order, starts = grouped(cluster)
+    order, starts = in_runs(cluster)
     cluster, along = cluster[order], along[order]
     gaps, features = _features(cluster, starts, along, rise[order])
     bounds = np.r_[-np.inf, gaps, np.inf]

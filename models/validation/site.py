@@ -11,11 +11,11 @@ from models.comparison import condition_of, pooled_writing
 from models.evidence import fusion
 from models.evidence.calibration import Calibration, Trials
 from models.evidence.ensemble import ask
-from models.evidence.pairing import Labelled, Pair, signature_pairs, text_pairs, trials_of
 from models.evidence.weighing import SiteCalibration, calibrations
 from models.features.copies import same_strokes
 from models.runtime import model_version
 from models.signatures.references import References
+from models.validation.pairing import Labelled, Pair, signature_pairs, text_pairs, trials_of
 from scanner.errors import UnusableInput
 
 __all__ = ["Labelled", "Refit", "SiteCalibration", "refit"]

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from models.cleaning.ink import Script
 from models.reading.alphabet import ALPHABETS
 from models.reading.forms import classes_of
-from models.reading.gaps import Clusters
-from models.reading.slopes import SLOPES, outline
+from models.reading.segmenting.gaps import Clusters
+from models.reading.segmenting.slopes import SLOPES, outline
+from models.reading.segmenting.words import Span
 from models.reading.strip import FRAME, HEIGHT
-from models.reading.words import Span
 from models.runtime import Floats
 from scanner.page import Raster
 

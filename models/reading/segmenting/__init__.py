@@ -1,0 +1,1 @@
+"""Cut ink into lines, words and characters."""

@@ -1,0 +1,1 @@
+"""Labelled samples to error rates, and to a calibration that is refitted on them."""
