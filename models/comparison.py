@@ -23,6 +23,11 @@ FEW_WORDS = 4.5
 """Average words: two long ones."""
 PLAIN_CEILING = 0.9
 """log10 LR: just short of a green light."""
+ANOTHER_SIGNATURE, ANOTHER_CEILING = 0.61, -1.0
+"""A distance from the nearest reference, and the log10 LR from there on.
+
+Against one reference, 1% of genuine signatures lie beyond it, 8% of forgeries and most of other people's own.
+"""
 
 
 def condition_of(family: str, amount: float) -> str:
@@ -87,11 +92,15 @@ def _of_signature(
     if any(signature.key == each.key for each in given):
         raise SameScan
     calibration = Calibration(calibrations("signature", site)[0])
-    weight = Weight.of(ask("signature", known.inputs(signature)[None]), 0, calibration, known.amount)
+    distances = known.distances(signature)
+    weight = Weight.of(ask("signature", known.inputs(distances)[None]), 0, calibration, known.amount)
     said = []
     if any(signature.lies_on(each) for each in given):
         weight = weight.at_most(0.0)
         said.append(notes.COPY)
+    elif distances.mean(1).min() > ANOTHER_SIGNATURE:
+        weight = weight.at_most(ANOTHER_CEILING)
+        said.append(notes.ANOTHER)
     elif signature.plain or known.plain:
         weight = weight.at_most(PLAIN_CEILING)
         said.append(notes.PLAIN)

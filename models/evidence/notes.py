@@ -17,6 +17,10 @@ COPY = Note(
     "copy",
     N_("The signature lies exactly on a reference, so it is a copy or a tracing. Refer it to an examiner."),
 )
+ANOTHER = Note(
+    "another_signature",
+    N_("This signature is unlike every reference. Ask whether the person signs in another way too."),
+)
 PLAIN = Note("plain", N_("So plain or short a signature is easily imitated, and can give only weak support."))
 
 

@@ -13,7 +13,16 @@ SOURCES = ("macro", "lexemes", "characters", "style")
 class Note:
     """Something that the reader of an answer must be told. The template is translated before it is filled."""
 
-    topic: Literal["more_writing", "mixed_known", "several_hands", "imitation", "copy", "plain", "odd_reference"]
+    topic: Literal[
+        "more_writing",
+        "mixed_known",
+        "several_hands",
+        "imitation",
+        "copy",
+        "plain",
+        "another_signature",
+        "odd_reference",
+    ]
     template: str
     values: dict[str, int | str] = field(default_factory=dict)
 

@@ -163,7 +163,7 @@ def _specimens(sheet: Sheet, view: View, groups: list[Group]) -> dict[Group, tup
     for group in groups[1:]:
         if abs(np.log(group.length / groups[0].length)) < 0.5:
             with suppress(Refusal):
-                if (other := described(group))[0].distances(first[0])[0].mean() < UNLIKE:
+                if (other := described(group))[0].distances(first[0]).mean() < UNLIKE:
                     found[group] = other
     return found
 

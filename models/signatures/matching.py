@@ -77,8 +77,7 @@ class Cells:
         left[:, :-4] /= TURNS * 127**2
         return left @ np.hstack(theirs).T
 
-    def distance(self, other: "Cells", turn: int) -> tuple[float, Floats]:
-        """From 0 for a copy to about 1, and the best match of each of its cells."""
+    def distance(self, other: "Cells", turn: int) -> float:
+        """From 0 for a copy to about 1."""
         alike = self.similarities(other, turn)
-        best = alike.max(1)
-        return max(1 - float(self.weights @ best + other.weights @ alike.max(0)) / 2, 1e-3), best
+        return max(1 - float(self.weights @ alike.max(1) + other.weights @ alike.max(0)) / 2, 1e-3)

@@ -20,7 +20,7 @@ UNMATCHED = (0.28, 0.46)
 def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
     ours = questioned.profile.signatures[0]
     references = [signature for each in known for signature in each.profile.signatures]
-    theirs = min(references, key=lambda each: ours.distances(each)[0].sum())
+    theirs = min(references, key=lambda each: ours.distances(each).sum())
     cells = ours.fine.similarities(theirs.fine, ours.turn_of(theirs))
     here, there = ours.fine.middles, theirs.fine.middles
     # The affine map that best takes the reference's places to those that match them.

@@ -34,7 +34,7 @@ class References:
                 kept.append(signature)
         among = np.full((len(kept), len(kept), 2), np.nan)
         for one, other in combinations(range(len(kept)), 2):
-            among[one, other] = among[other, one] = kept[one].distances(kept[other])[0]
+            among[one, other] = among[other, one] = kept[one].distances(kept[other])
         return cls(tuple(kept), among)
 
     @property
@@ -58,13 +58,11 @@ class References:
         nearest = np.nan_to_num(self.among.mean(2), nan=np.inf).min(1)
         return [each for each, own in zip(self.signatures, nearest, strict=True) if UNLIKE < own < np.inf]
 
-    def inputs(self, questioned: Signature) -> NDArray:
-        """For the ensemble: how far it is from the references, and they from each other; how many; how distinctive."""
-        distances, matches = map(np.array, zip(*map(questioned.distances, self.signatures), strict=True))
-        # A genuine signature may take one part from one reference and the next from another.
-        piecewise = 1 - questioned.fine.weights @ np.sort(matches, 0)[-2:].mean(0)
+    def distances(self, questioned: Signature) -> NDArray:
+        return np.array([questioned.distances(each) for each in self.signatures])
+
+    def inputs(self, distances: NDArray) -> NDArray:
+        """For the ensemble: how far a signature is from them, and they from each other, and how many they are."""
         among = np.nanmean(self.among, (0, 1)) if len(self.signatures) > 1 else np.full(2, np.exp(USUAL))
-        logs = np.log(np.hstack([distances.mean(0), distances.min(0), max(piecewise, 1e-3), among]))
-        intricacy = np.log([each.intricacy for each in self.signatures]).mean()
-        symmetries = np.mean([each.symmetry for each in self.signatures], 0), questioned.symmetry
-        return np.hstack([(logs - USUAL) / SPREAD, self.amount - 1, 2 * intricacy - 5, *symmetries])
+        logs = np.log(np.hstack([distances.mean(0), distances.min(0), among]))
+        return np.append((logs - USUAL) / SPREAD, self.amount - 1)

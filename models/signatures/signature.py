@@ -18,7 +18,7 @@ from models.cleaning.geometry import (
 )
 from models.features.copies import coincidence, refined
 from models.features.style import unit
-from models.runtime import Floats, Network
+from models.runtime import Network
 from models.signatures.matching import TURNS, Cells
 from scanner.page import Raster
 
@@ -58,28 +58,17 @@ class Signature:
         return (self.cover > 127).view(np.uint8)
 
     @cached_property
-    def intricacy(self) -> float:
-        """The length of its strokes, in radii."""
-        return stroke_length(self.mask) / radius_of(self.cover)
-
-    @property
     def plain(self) -> bool:
-        return self.intricacy < PLAIN
-
-    @cached_property
-    def symmetry(self) -> NDArray:
-        """How well it matches itself upside down, at about unit scale. Bare loops and lines do, and match much else."""
-        return np.log([max(cells.distance(cells, 2)[0], 0.2) for cells in (self.coarse, self.fine)]) * 4 + 2
+        return stroke_length(self.mask) < PLAIN * radius_of(self.cover)
 
     def turn_of(self, other: "Signature") -> int:
         """The quarter turns anticlockwise after which `other` lies as this one does."""
-        return int(np.argmin([self.coarse.distance(other.coarse, turn)[0] for turn in range(TURNS)]))
+        return int(np.argmin([self.coarse.distance(other.coarse, turn) for turn in range(TURNS)]))
 
-    def distances(self, other: "Signature") -> tuple[NDArray, Floats]:
-        """At both sizes, and the best match of each of its fine cells."""
+    def distances(self, other: "Signature") -> NDArray:
+        """At both sizes."""
         turn = self.turn_of(other)
-        fine, best = self.fine.distance(other.fine, turn)
-        return np.array([self.coarse.distance(other.coarse, turn)[0], fine]), best
+        return np.array([self.coarse.distance(other.coarse, turn), self.fine.distance(other.fine, turn)])
 
     @cached_property
     def _round(self) -> tuple[Homography, NDArray]:

@@ -37,7 +37,7 @@ def signature_inputs(samples: Sequence[Labelled], pairs: Sequence[Pair]) -> tupl
     for known, asked in groupby(pairs, lambda pair: pair.known):
         references = References.of([each for place in known for each in samples[place].profile.signatures])
         for pair in asked:
-            inputs.append(references.inputs(samples[pair.questioned].profile.signatures[0]))
+            inputs.append(references.inputs(references.distances(samples[pair.questioned].profile.signatures[0])))
             amounts.append(references.amount)
     return np.array(inputs), np.array(amounts)
 

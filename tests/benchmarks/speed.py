@@ -123,9 +123,8 @@ def main():
             sheets = [colour_a4(files[at : at + 2], dpi, Path(folder) / f"{at}.png") for at in (0, 4)]
             taken, memory = command("compare", *sheets)
             print(f"| `compare` on two colour A4 sheets at {dpi} dpi | {taken:.1f} s, {memory:.0f} MB | {target} MB |")
-
-
-print(f"| Weights | {sum(file.stat().st_size for file in runtime.weights_folder().iterdir()) / 1e6:.1f} MB | 15 MB |")
+    size = sum(file.stat().st_size for file in runtime.weights_folder().iterdir())
+    print(f"| Weights | {size / 1e6:.1f} MB | 15 MB |")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,9 @@ MOST_SIGNATURES = 11
 """Genuine ones of one signer, and as many forged."""
 FIRST = 5
 """Those listed first are always among them."""
-STRANGERS = 0.03
+STRANGERS = 0.1
 """The share of the ensemble's examples that are another person's own signature, so that it knows them for false."""
-WRONG_RED, WRONG_GREEN = 0.02, 0.01
+WRONG_RED, WRONG_GREEN = 0.03, 0.01
 """On the worst collection. The limit at a counter is 4%, and the rest is room for a site that is unlike them all."""
 HIDDEN = 6
 WORTH_PER_SIGNER = 10.0

@@ -26,6 +26,12 @@ def test_genuine_then_forged_then_another_persons_own():
     assert not genuine.notes
 
 
+def test_another_persons_own_is_red_against_one_reference_too():
+    result = compare(signed(5), [signed(1)])
+    assert result.log10_lr <= -1
+    assert topics(result) == ["another_signature"]
+
+
 CHANGES = {
     "pale ink on dark paper": lambda grey: inked(grey, 120, 205),
     "wide margins": lambda grey: np.pad(grey, ((40, 500), (700, 10)), "edge"),
