@@ -4,6 +4,7 @@ A new site's signers are unlike any collection here. So each collection is score
 and the ensemble and calibration learn from those scores. The shipped network learns from all of them.
 """
 
+from collections import Counter
 from pathlib import Path
 
 from torch import nn
@@ -16,11 +17,15 @@ from models.validation.pairing import Labelled
 
 ONE_COLLECTION = {"sig-hindi": "sig-bengali", "sig-ssbi": "sig-cedar"}
 """Sets that are left out together with another."""
+FEWEST_SIGNERS = 6
 
 
 def usable(documents: list[Document]) -> list[Document]:
-    """The genuine and forged signatures of those who have been forged."""
-    forged = {each.writer for each in documents if each.label == "forged"}
+    """The genuine and forged signatures of those who have been forged, or none if they are too few to calibrate on."""
+    genuine = Counter(each.writer for each in documents if each.label == "genuine")
+    forged = {each.writer for each in documents if each.label == "forged" and genuine[each.writer] > 1}
+    if len(forged) < FEWEST_SIGNERS:
+        return []
     return [each for each in documents if each.writer in forged and each.label in ("genuine", "forged")]
 
 
