@@ -61,14 +61,17 @@ class Signature:
     def plain(self) -> bool:
         return stroke_length(self.mask) < PLAIN * radius_of(self.cover)
 
+    def _coarse_distances(self, other: "Signature") -> list[float]:
+        return [self.coarse.distance(other.coarse, turn) for turn in range(TURNS)]
+
     def turn_of(self, other: "Signature") -> int:
         """The quarter turns anticlockwise after which `other` lies as this one does."""
-        return int(np.argmin([self.coarse.distance(other.coarse, turn) for turn in range(TURNS)]))
+        return int(np.argmin(self._coarse_distances(other)))
 
     def distances(self, other: "Signature") -> NDArray:
         """At both sizes."""
-        turn = self.turn_of(other)
-        return np.array([self.coarse.distance(other.coarse, turn), self.fine.distance(other.fine, turn)])
+        coarse = self._coarse_distances(other)
+        return np.array([min(coarse), self.fine.distance(other.fine, int(np.argmin(coarse)))])
 
     @cached_property
     def _round(self) -> tuple[Homography, NDArray]:
