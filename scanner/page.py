@@ -20,3 +20,5 @@ class Page:
     """Homography from `grey` to the pixels of the input file."""
     synthetic: bool = False
     """The page is one of the project's generated specimens."""
+    colour: Raster | None = None
+    """RGB, height x width x 3, pixel for pixel with `grey`. It is None for a page that has no colour."""

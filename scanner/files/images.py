@@ -8,11 +8,11 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from scanner.errors import UnusableInput
 from scanner.files.limits import check_pages, check_pixels, damaged
-from scanner.files.tone import dark_on_light, grey_of
+from scanner.files.tone import Pixels, dark_on_light, pixels_of, pixels_of_rgb
 from scanner.files.writing import SYNTHETIC_MARK
 from scanner.page import Page, Raster
 
@@ -32,11 +32,11 @@ HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1")
 DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, KeyError, EOFError, RuntimeError, struct.error)
 TURNS: dict[int, Callable[[Raster], Raster]] = {
     2: np.fliplr,
-    3: lambda grey: grey[::-1, ::-1],
+    3: lambda raster: raster[::-1, ::-1],
     4: np.flipud,
-    5: np.transpose,
-    6: lambda grey: np.rot90(grey, -1),
-    7: lambda grey: grey[::-1, ::-1].T,
+    5: lambda raster: raster.swapaxes(0, 1),
+    6: lambda raster: np.rot90(raster, -1),
+    7: lambda raster: raster[::-1, ::-1].swapaxes(0, 1),
     8: np.rot90,
 }
 """By EXIF orientation. Any other value, the invalid 0 among them, means upright."""
@@ -48,7 +48,7 @@ def image_pages(stream: BinaryIO) -> Iterator[Page]:
     formats = [_format_of(stream)]
     try:
         for frame in _frames(Image.open(stream, formats=formats)):
-            # Opened afresh, so that the decoded colours are freed before the page is analysed.
+            # Opened afresh, so that Pillow's copy is freed before the page is analysed.
             yield _page(Image.open(stream, formats=formats), frame, stream)
     except (UnidentifiedImageError, cv2.error, *DECODING_ERRORS) as error:
         raise damaged() from error
@@ -95,32 +95,44 @@ def _frames(image: Image.Image) -> list[int]:
 
 def _page(image: Image.Image, frame: int, stream: BinaryIO) -> Page:
     image.seek(frame)
-    image.draft("L", None)
+    if _holds_luma(image):
+        image.draft("YCbCr", None)
     exif = dict(image.getexif())
     orientation = exif.get(ExifTags.Base.Orientation)
-    grey = _opaque_webp(stream) if (image.format, image.mode) == ("WEBP", "RGB") else grey_of(image)
-    if orientation in TURNS and image.format != "TIFF":  # Pillow turns a TIFF as it loads it
-        grey = TURNS[orientation](grey)
+    pixels = _opaque_webp(stream) if (image.format, image.mode) == ("WEBP", "RGB") else pixels_of(image)
     across, down = _resolution(image, exif)
+    is_tiff = image.format == "TIFF"
+    del image  # Its pixels are freed before a turn makes another copy.
+    if orientation in TURNS and not is_tiff:  # Pillow turns a TIFF as it loads it
+        pixels = pixels.map(TURNS[orientation])
     if orientation in (5, 6, 7, 8):
         across, down = down, across
-    height, width = grey.shape
-    grey = _square_pixels(dark_on_light(np.ascontiguousarray(grey)), across, down)
+    height, width = pixels.grey.shape
+    grey, colour = dark_on_light(pixels).map(lambda raster: _square_pixels(raster, across, down))
     return Page(
         grey,
         dpi=max(across, down) if max(across, down) > 1 else None,
         to_file=np.diag([width / grey.shape[1], height / grey.shape[0], 1.0]),
         synthetic=exif.get(ExifTags.Base.ImageDescription) == SYNTHETIC_MARK,
+        colour=colour,
     )
 
 
-def _opaque_webp(stream: BinaryIO) -> Raster:
+def _holds_luma(image: Image.Image) -> bool:
+    """Whether this is a JPEG coded as YCbCr. Its own luma is a truer grey than one worked out from clipped RGB."""
+    if not isinstance(image, JpegImagePlugin.JpegImageFile) or image.mode != "RGB":
+        return False
+    component_names = bytes(component[0] for component in image.layer)
+    return image.info.get("adobe_transform") != 0 and component_names != b"RGB"
+
+
+def _opaque_webp(stream: BinaryIO) -> Pixels:
     """Pillow holds four colour copies of a WebP at once, which at 600 dpi is over half a gigabyte."""
     stream.seek(0)
-    grey = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
-    if grey is None:
+    rgb = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+    if rgb is None:
         raise damaged()
-    return np.asarray(grey, np.uint8)
+    return pixels_of_rgb(np.asarray(rgb, np.uint8))
 
 
 def _resolution(image: Image.Image, exif: dict) -> tuple[float, float]:
@@ -138,10 +150,10 @@ def _resolution(image: Image.Image, exif: dict) -> tuple[float, float]:
     return (round(across, 1), round(down, 1)) if 0 < across < np.inf and 0 < down < np.inf else (1.0, 1.0)
 
 
-def _square_pixels(grey: Raster, across: float, down: float) -> Raster:
+def _square_pixels(raster: Raster, across: float, down: float) -> Raster:
     coarse, fine = sorted((across, down))
     if not coarse * OBLONG_PIXELS[0] < fine < coarse * OBLONG_PIXELS[1]:
-        return grey
-    size = round(grey.shape[1] * fine / across), round(grey.shape[0] * fine / down)
+        return raster
+    size = round(raster.shape[1] * fine / across), round(raster.shape[0] * fine / down)
     check_pixels(*size)
-    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)
+    return np.asarray(cv2.resize(raster, size, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)

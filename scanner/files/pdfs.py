@@ -13,7 +13,7 @@ import pypdfium2.raw as raw
 
 from scanner.errors import UnusableInput
 from scanner.files.limits import check_pages, check_pixels, damaged
-from scanner.files.tone import dark_on_light
+from scanner.files.tone import dark_on_light, pixels_of_rgb
 from scanner.files.writing import SYNTHETIC_MARK
 from scanner.page import Page
 
@@ -40,9 +40,8 @@ def pdf_pages(stream: BinaryIO) -> Iterator[Page]:
             synthetic = document.get_metadata_value("Subject") == SYNTHETIC_MARK
             scales = [_scale(document, number) for number in range(len(document))]
         for number, scale in enumerate(scales):
-            yield Page(
-                dark_on_light(_draw(stream, number, scale)), round(scale * POINTS_PER_INCH, 1), synthetic=synthetic
-            )
+            grey, colour = dark_on_light(pixels_of_rgb(_draw(stream, number, scale)))
+            yield Page(grey, round(scale * POINTS_PER_INCH, 1), synthetic=synthetic, colour=colour)
     except pdfium.PdfiumError as error:
         raise damaged() from error
     finally:
@@ -99,7 +98,9 @@ def _draw(stream: BinaryIO, number: int, scale: float) -> np.ndarray:
     with _pdfium, closing(_open(stream)) as document, closing(document[number]) as page:
         width, height = (max(1, round(side * scale)) for side in page.get_size())
         check_pixels(width, height)
-        with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_Gray)) as bitmap:
+        with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR)) as bitmap:
             bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
-            raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT)
-            return np.array(bitmap.to_numpy()).reshape(height, width)
+            raw.FPDF_RenderPageBitmap(
+                bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
+            )
+            return bitmap.to_numpy()

@@ -36,7 +36,7 @@ def encode(pages: Sequence[Page], suffix: str = ".png") -> bytes:
     if not holds_several(suffix) and len(pages) > 1:
         raise UsageError("A '{suffix}' file holds one page. End the name in .tif or .pdf.", suffix=suffix)
     options = dict(FORMATS[suffix.lower()])
-    first, *others = (Image.fromarray(page.grey) for page in pages)
+    first, *others = (Image.fromarray(page.grey if page.colour is None else page.colour) for page in pages)
     if pages[0].dpi:
         options["dpi"] = pages[0].dpi, pages[0].dpi
     if any(page.synthetic for page in pages):

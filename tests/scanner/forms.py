@@ -2,9 +2,17 @@
 
 import io
 
+import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps
+
+
+def written(text="the quick fox", size=(413, 301)):
+    grey = np.full(size[::-1], 255, np.uint8)
+    for line in (70, 140, 210):
+        cv2.putText(grey, text, (20, line), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 1.5, 0, 1, cv2.LINE_AA)
+    return Image.fromarray(grey)
 
 
 def saved(image, kind, **options):

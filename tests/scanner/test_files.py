@@ -3,7 +3,6 @@ import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
-import cv2
 import numpy as np
 import pytest
 from PIL import Image, TiffImagePlugin
@@ -13,14 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 from scanner.errors import UnusableInput, UsageError
 from scanner.files import MAX_BYTES, MAX_PAGES, encode, read_pages
 from scanner.page import Page
-from tests.scanner.forms import EXACT, LOSSY, fax, saved, turned
-
-
-def written(text="the quick fox", size=(413, 301)):
-    grey = np.full(size[::-1], 255, np.uint8)
-    for line in (70, 140, 210):
-        cv2.putText(grey, text, (20, line), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 1.5, 0, 1, cv2.LINE_AA)
-    return Image.fromarray(grey)
+from tests.scanner.forms import EXACT, LOSSY, fax, saved, turned, written
 
 
 def difference(page, image):
