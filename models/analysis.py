@@ -10,17 +10,17 @@ from models.cleaning.clean import clean
 from models.cleaning.geometry import stroke_length
 from models.cleaning.ink import Ink
 from models.edits import Edits, PageEdits
-from models.evidence.fusion import AMOUNTS
-from models.evidence.hands import odd_one, odd_split
 from models.evidence.opinion import Kind
 from models.features import letters, macro, style
-from models.features.copies import Imprint
+from models.features.copies import Fingerprint
 from models.features.writing import WORD_LENGTH, Writing, letter_pairs
 from models.profile import Profile
 from models.reading.layout import Layout, read
 from models.refusals import Blank, MixedScripts, NotTrained, PrintOnly, Refusal, TooLittle
 from models.runtime import is_trained, model_version
 from models.signatures.finding import find_signatures
+from models.text.fusion import AMOUNTS
+from models.text.hands import odd_one, odd_split
 from scanner.page import Box, Page
 
 T = TypeVar("T")
@@ -69,13 +69,13 @@ def _written(
 def measured(ink: Ink, edits: PageEdits) -> tuple[Writing, Layout, Callable[[], bool]]:
     """A page's writing and layout, and a way to ask whether its upper and lower lines are in two hands."""
     layout = read(ink, edits)
-    sums, weights = style.row_sums(ink.cover)
-    words = stroke_length(ink.mask) / WORD_LENGTH
+    sums, weights = style.row_sums(ink.mask)
+    words = stroke_length(ink.binary) / WORD_LENGTH
     writing = Writing(
         ink.script,
         words,
         macro.measure(ink, layout),
-        style.pooled_of(ink.cover, sums, weights),
+        style.pooled_of(ink.mask, sums, weights),
         letter_pairs(layout.text),
         letters.measure(ink, layout, edits),
     )
@@ -101,18 +101,18 @@ def _read(page: Page, edits: PageEdits) -> tuple[Ink, Writing, Layout, bool]:
 
 def _of_text(pages: Iterable[Page], edits: Edits, seen: Callable[[PageReading], None] | None) -> Profile:
     parts: list[Writing] = []
-    imprints = []
+    fingerprints = []
     synthetic = several_hands = False
     for number, is_synthetic, (ink, writing, layout, in_two_hands) in _written(pages, edits, _read):
         if parts and ink.script != parts[0].script:
             raise MixedScripts
         parts.append(writing)
-        imprints.append(Imprint.of(ink.mask))
+        fingerprints.append(Fingerprint.of(ink.binary))
         synthetic, several_hands = synthetic or is_synthetic, several_hands or in_two_hands
         if seen:
             seen(PageReading(number, ink, layout, writing.letters))
     several_hands = several_hands or odd_one(parts) is not None
-    return Profile(model_version(), synthetic, Writing.join(parts), tuple(imprints), several_hands)
+    return Profile(model_version(), synthetic, Writing.join(parts), tuple(fingerprints), several_hands)
 
 
 def _of_signatures(pages: Iterable[Page], edits: Edits) -> Analysis:

@@ -4,20 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.evidence import fusion, notes
+from models.evidence import notes
 from models.evidence.calibration import Calibration
-from models.evidence.ensemble import ask
-from models.evidence.hands import odd_one
+from models.evidence.ensemble import predict
 from models.evidence.opinion import light_of
 from models.evidence.result import SOURCES, Note, Result
 from models.evidence.weighing import SiteCalibration, Weight, calibrations
-from models.features.copies import same_strokes
+from models.features.copies import is_duplicate
 from models.features.writing import Writing
 from models.profile import Profile
 from models.refusals import MixedScripts, SameScan, SeveralSignatures, StaleProfile
 from models.runtime import model_version
 from models.signatures import references
 from models.signatures.signature import Signature
+from models.text import fusion
+from models.text.hands import odd_one
 
 FEW_WORDS = 4.5
 """Average words: two long ones."""
@@ -55,12 +56,14 @@ def _weigh_text(
 ) -> tuple[Weight, dict[str, float]]:
     """The answer, and each source's share of it."""
     evidence, amount = fusion.Evidence.of([(questioned, known)], sources), fusion.amount_of(questioned, known)
-    verdicts, tables = ask(known.script, evidence.inputs(fusion.SUBSETS)), calibrations(known.script, site)
+    logits, tables = predict(known.script, evidence.inputs(fusion.SUBSETS)), calibrations(known.script, site)
     # A source that has nothing to say leaves the subset, and its calibration, as they were.
-    heard = [Calibration(tables[subset]) for subset in (fusion.SUBSETS & (evidence.terms != 0)) @ fusion.BITS]
-    answers = [calibration.bounded(score, amount) for calibration, score in zip(heard, verdicts.score, strict=True)]
+    source_mask = [Calibration(tables[subset]) for subset in (fusion.SUBSETS & (evidence.terms != 0)) @ fusion.BITS]
+    answers = [calibration.bounded(score, amount) for calibration, score in zip(source_mask, logits.score, strict=True)]
     shares = zip(SOURCES, np.round(answers @ fusion.SHAPLEY, 12).tolist(), strict=True)
-    return Weight.of(verdicts, -1, heard[-1], amount), {name: share + 0.0 for name, share in shares if name in sources}
+    return Weight.of(logits, -1, source_mask[-1], amount), {
+        name: share + 0.0 for name, share in shares if name in sources
+    }
 
 
 def _of_text(
@@ -68,7 +71,9 @@ def _of_text(
 ) -> tuple[Weight, dict[str, float], str, list[Note]]:
     if any(each.script != questioned.script for each in known):
         raise MixedScripts
-    if any(same_strokes(one, other) for one in questioned.imprints for each in known for other in each.imprints):
+    if any(
+        is_duplicate(one, other) for one in questioned.fingerprints for each in known for other in each.fingerprints
+    ):
         raise SameScan
     parts = _distinct(known)
     ours, theirs = pooled_writing([questioned]), Writing.join(list(parts.values()))
@@ -93,9 +98,9 @@ def _of_signature(
         raise SameScan
     calibration = Calibration(calibrations("signature", site)[0])
     distances = known.distances(signature)
-    weight = Weight.of(ask("signature", known.inputs(distances)[None]), 0, calibration, known.amount)
+    weight = Weight.of(predict("signature", known.inputs(distances)[None]), 0, calibration, known.amount)
     said = []
-    if any(signature.lies_on(each) for each in given):
+    if any(signature.is_duplicate_of(each) for each in given):
         weight = weight.at_most(0.0)
         said.append(notes.COPY)
     elif distances.mean(1).min() > ANOTHER_SIGNATURE:

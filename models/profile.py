@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.evidence.opinion import Kind
-from models.features.copies import Imprint
+from models.features.copies import Fingerprint
 from models.features.writing import Writing
 from models.signatures.signature import Signature
 
@@ -43,7 +43,7 @@ class Profile:
     synthetic: bool
     writing: Writing | None = None
     """Of text, pooled over the pages."""
-    imprints: tuple[Imprint, ...] = ()
+    fingerprints: tuple[Fingerprint, ...] = ()
     """Of text, one for each page."""
     several_hands: bool = False
     signatures: tuple[Signature, ...] = ()
@@ -64,11 +64,11 @@ class Profile:
     def to_bytes(self) -> bytes:
         arrays = {
             "model": np.array(self.model),
-            "counts": np.array([self.synthetic, self.several_hands, len(self.imprints), len(self.signatures)]),
+            "counts": np.array([self.synthetic, self.several_hands, len(self.fingerprints), len(self.signatures)]),
         }
         if self.writing:
             arrays |= _arrays(self.writing, "writing")
-        for number, part in enumerate(self.imprints or self.signatures):
+        for number, part in enumerate(self.fingerprints or self.signatures):
             arrays |= _arrays(part, str(number))
         file = io.BytesIO()
         np.savez(file, allow_pickle=False, **arrays)
@@ -77,12 +77,12 @@ class Profile:
     @classmethod
     def from_bytes(cls, content: bytes) -> "Profile":
         with np.load(io.BytesIO(content)) as arrays:
-            synthetic, several_hands, imprints, signatures = arrays["counts"].tolist()
+            synthetic, several_hands, fingerprints, signatures = arrays["counts"].tolist()
             return cls(
                 arrays["model"].item(),
                 bool(synthetic),
                 None if signatures else _restored(Writing, "writing", arrays),
-                tuple(_restored(Imprint, str(number), arrays) for number in range(imprints)),
+                tuple(_restored(Fingerprint, str(number), arrays) for number in range(fingerprints)),
                 bool(several_hands),
                 tuple(_restored(Signature, str(number), arrays) for number in range(signatures)),
             )

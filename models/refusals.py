@@ -50,7 +50,7 @@ class Drawing(Refusal):
 class ThirdScript(Refusal):
     """Writing that the models were not validated on."""
 
-    message = N_("The writing is not in Latin or Arabic script, the only two validated. Refer it to an examiner.")
+    message = N_("The writing is not in a script that the device was validated on. Refer it to an examiner.")
 
 
 class NotTrained(Refusal):
@@ -78,9 +78,9 @@ class TooLong(Refusal):
 
 
 class MixedScripts(Refusal):
-    """Latin against Arabic."""
+    """One script against another."""
 
-    message = N_("The writing is partly Latin and partly Arabic, which cannot be compared. Use samples in one script.")
+    message = N_("The writing is in two different scripts, which cannot be compared. Use samples in one script.")
 
 
 class SameScan(Refusal):

@@ -16,7 +16,8 @@ from appliance.samples import PROVENANCE
 from appliance.store.audit import ACTIONS
 from appliance.store.cases import STATUSES
 from models.evidence.opinion import PROPOSITIONS, SCALE
-from models.features import letters, macro
+from models.features import macro
+from models.text import letter_panels
 from webui.language import LOCALES
 
 ROOT = Path(__file__).parents[1]
@@ -55,7 +56,7 @@ def messages() -> Iterator[str]:
             yield from _in_python(path, places)
     for table in (SCALE, STATUSES, ACTIONS, PROVENANCE):
         yield from table.values()
-    for names in (*PROPOSITIONS.values(), macro.NAMES, letters.FEATURE_NAMES):
+    for names in (*PROPOSITIONS.values(), macro.NAMES, letter_panels.FEATURE_NAMES):
         yield from names
 
 

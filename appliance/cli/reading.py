@@ -42,8 +42,8 @@ def _inspect(options: argparse.Namespace) -> None:
     from appliance.workers import cores
     from models.analysis import analyse
     from models.edits import PageEdits
-    from models.reading.inspection import describe
     from models.runtime import use_threads
+    from models.text.inspection import describe
     from scanner.errors import UsageError
     from scanner.files import MAX_PAGES, read_pages
 
@@ -62,7 +62,7 @@ def _inspect(options: argparse.Namespace) -> None:
     if options.overlay:
         from appliance.disk import write_whole
         from appliance.work.jobs import png
-        from models.reading.overlay import overlay
+        from models.text.overlay import overlay
 
         for number, page in enumerate(read_pages(options.file)):
             if number in readings:
@@ -85,9 +85,9 @@ def _spot(options: argparse.Namespace) -> None:
     from appliance.answers import concerning, describe
     from appliance.workers import cores
     from models.analysis import profile_of
-    from models.reading import spotting
     from models.refusals import Refusal
     from models.runtime import use_threads
+    from models.text import spotting
     from scanner.files import read_pages
 
     use_threads(cores())

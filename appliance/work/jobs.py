@@ -18,7 +18,7 @@ from models.edits import Edits
 from models.evidence.opinion import Kind
 from models.evidence.result import Panel
 from models.profile import Profile
-from models.reading import spotting
+from models.text import spotting
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
 
@@ -34,9 +34,7 @@ def _of_text(pages: Iterable[Page], edits: Edits) -> tuple[Profile, list[tuple[i
     found, indexes = [], []
 
     def seen(page: PageReading) -> None:
-        found.append(
-            (page.number, move_box((0, 0, page.ink.cover.shape[1], page.ink.cover.shape[0]), page.ink.to_page))
-        )
+        found.append((page.number, move_box((0, 0, page.ink.mask.shape[1], page.ink.mask.shape[0]), page.ink.to_page)))
         indexes.append(spotting.WordIndex.of([page]))
 
     profile = profile_of(pages, "text", edits, seen)
@@ -123,7 +121,7 @@ def transcript(source: Source, number: int) -> str:
 
 def reading_picture(source: Source, number: int, around: Sequence[Box]) -> bytes:
     """As `picture`, with the lines, words and letters drawn in."""
-    from models.reading.overlay import overlay
+    from models.text.overlay import overlay
 
     return _jpeg(overlay(*_read(source, number))[..., ::-1], around, ZOOM_PIXELS)
 
@@ -148,7 +146,7 @@ def explain(analyses: Sequence[Analysis]) -> Explanation:
         from models.signatures.overlay import overlay
 
         return Explanation(overlay=overlay(analyses[0], analyses[1:]))
-    from models.chart import chart
+    from models.text.chart import chart
 
     return Explanation(chart=chart(analyses[0], analyses[1:]))
 

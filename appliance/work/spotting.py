@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from appliance.store import audit, cases, samples
 from appliance.work.office import Office
-from models.reading.spotting import WORTH_SHOWING, Query, WordIndex, search
+from models.text.spotting import WORTH_SHOWING, Query, WordIndex, search
 from scanner.page import Box
 
 CASES_PER_SEARCH = 500

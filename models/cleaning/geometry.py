@@ -81,16 +81,16 @@ def _warped(image: Raster, to_view: Homography, size: tuple[int, int], fill: int
     return view
 
 
-def ink_points(cover: Raster, most: int) -> NDArray:
+def ink_points(mask: Raster, most: int) -> NDArray:
     """At most `most` inked pixels, evenly taken, as x, y."""
-    found = cv2.findNonZero((cover > 127).view(np.uint8))
+    found = cv2.findNonZero((mask > 127).view(np.uint8))
     points = np.empty((0, 2)) if found is None else found.reshape(-1, 2)
     return points[:: len(points) // most + 1] + 0.5
 
 
-def radius_of(cover: Raster) -> float:
+def radius_of(mask: Raster) -> float:
     """The ink's radius of gyration."""
-    moments = cv2.moments(cover)
+    moments = cv2.moments(mask)
     return float(np.sqrt((moments["mu20"] + moments["mu02"]) / max(moments["m00"], 1)))
 
 
@@ -119,20 +119,20 @@ def skew_of(points: NDArray) -> float:
     return best
 
 
-def stroke_length(mask: Raster) -> float:
+def stroke_length(binary: Raster) -> float:
     """Half the length of the ink's outline."""
-    contours = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    contours = cv2.findContours(binary, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     return max(sum(cv2.arcLength(contour, True) for contour in contours) / 2, 1)
 
 
-def pen_width(mask: Raster) -> float:
-    return np.count_nonzero(mask) / stroke_length(mask)
+def pen_width(binary: Raster) -> float:
+    return np.count_nonzero(binary) / stroke_length(binary)
 
 
-def from_middle(mask: Raster, width: float) -> NDArray:
+def from_middle(binary: Raster, width: float) -> NDArray:
     """Each pixel's distance from the middle of a stroke, as the outline of a pen of this mean width has it."""
-    outside, inside = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (1 - mask, mask))
-    return outside - inside + mask + (width - 1) / 2
+    outside, inside = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (1 - binary, binary))
+    return outside - inside + binary + (width - 1) / 2
 
 
 def long_axis(points: NDArray) -> tuple[float, float]:

@@ -1,16 +1,14 @@
-"""The handwriting of one page, lifted off its paper."""
+"""The handwriting of one page, extracted from its paper."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from models.scripts import ScriptName
 from scanner.page import Box, Raster
-
-Script = Literal["latin", "arabic"]
 
 
 def move_box(box: Box, homography: NDArray[np.floating]) -> Box:
@@ -25,13 +23,13 @@ def move_box(box: Box, homography: NDArray[np.floating]) -> Box:
 
 @dataclass(frozen=True, eq=False)
 class Ink:
-    cover: Raster
+    mask: Raster
     """How much of each pixel is handwriting, 0 to 255: upright, level, cropped and at the working size."""
     to_page: NDArray[np.floating]
-    """Homography from `cover` to `Page.grey`."""
+    """Homography from `mask` to `Page.grey`."""
     to_file: NDArray[np.floating]
-    """Homography from `cover` to the pixels of the input file."""
-    script: Script
+    """Homography from `mask` to the pixels of the input file."""
+    script: ScriptName
     grey_entropy: float
     """Of the page's grey levels, in bits. Shown, never used as evidence."""
     grey_threshold: float
@@ -41,9 +39,9 @@ class Ink:
     """The page is mostly print, so a little ink may be no more than what was left of that."""
 
     @cached_property
-    def mask(self) -> Raster:
+    def binary(self) -> Raster:
         """1 on handwriting and 0 elsewhere."""
-        return (self.cover > 127).view(np.uint8)
+        return (self.mask > 127).view(np.uint8)
 
     def file_box(self, box: Box) -> Box:
         return move_box(box, self.to_file)

@@ -1,4 +1,4 @@
-"""A page seen at some size and angle, with its handwriting lifted."""
+"""A page seen at some size and angle, with its handwriting extracted."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.geometry import Homography, corners_of, moved, resample, scaling, shifting
-from models.cleaning.handwriting import lift
+from models.cleaning.segmenter import extract
 from models.cleaning.shading import FAINTEST_MARK, darkness, full_contrast
 from models.cleaning.sheet import find_sheet, thumbnail
 from models.edits import PageEdits
@@ -34,13 +34,13 @@ class View:
     """Doubtful handwriting among print is left out."""
 
     @cached_property
-    def cover(self) -> Raster:
-        return lift(self.dark, self.strict)
+    def mask(self) -> Raster:
+        return extract(self.dark, self.strict)
 
     @cached_property
     def handwritten(self) -> float:
         """The share of the marks that is handwriting."""
-        return cv2.sumElems(self.cover)[0] / max(cv2.sumElems(full_contrast(self.dark))[0], 1)
+        return cv2.sumElems(self.mask)[0] / max(cv2.sumElems(full_contrast(self.dark))[0], 1)
 
     def on_page(self, points: NDArray) -> NDArray:
         return moved(points, np.linalg.inv(self.from_page))

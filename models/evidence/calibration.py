@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.odds import expit
 from models.evidence.opinion import STEP_STARTS
+from models.odds import expit
 
 FOLDS = 5
-STIFFNESS = np.array([20.0, 4.0])
+L2_PENALTY = np.array([20.0, 4.0])
 """Pairs' worth of pull on each slope and offset towards their start, which holds them where pairs are few."""
 LEAST_SLOPE = 0.1
 THRESHOLDS = np.arange(1, 100 * (STEP_STARTS[-1] + 2)) / 100
@@ -37,19 +37,19 @@ class Trials:
 
 
 def logistic_regression(
-    inputs: NDArray, same: NDArray, worth: NDArray, start: NDArray, pull: NDArray | float
+    inputs: NDArray, same: NDArray, sample_weight: NDArray, start: NDArray, l2_penalty: NDArray | float
 ) -> NDArray:
     """The weights whose product with the inputs is a natural-log ratio, each pulled towards its start."""
 
     def cost(weights: NDArray) -> float:
         logit = inputs @ weights
-        return worth @ (np.logaddexp(0, logit) - same * logit) + np.sum(pull * (weights - start) ** 2) / 2
+        return sample_weight @ (np.logaddexp(0, logit) - same * logit) + np.sum(l2_penalty * (weights - start) ** 2) / 2
 
     weights = start.astype(np.float64)
     for _ in range(50):
         chance = expit(inputs @ weights)
-        curvature = (inputs.T * (worth * chance * (1 - chance))) @ inputs + np.eye(len(start)) * pull
-        step = np.linalg.solve(curvature, inputs.T @ (worth * (chance - same)) + pull * (weights - start))
+        curvature = (inputs.T * (sample_weight * chance * (1 - chance))) @ inputs + np.eye(len(start)) * l2_penalty
+        step = np.linalg.solve(curvature, inputs.T @ (sample_weight * (chance - same)) + l2_penalty * (weights - start))
         while cost(weights - step) > cost(weights) and abs(step).max() > 1e-7:
             step /= 2
         weights -= step
@@ -58,13 +58,13 @@ def logistic_regression(
     return weights
 
 
-def document_worth(trials: Trials) -> NDArray:
+def document_weights(trials: Trials) -> NDArray:
     """Weights by which each pair of documents counts once, however many crops of it there are."""
     _, pair, copies = np.unique(trials.sheets, return_inverse=True, return_counts=True)
     return 1 / copies[pair]
 
 
-def elub(log10_lr: NDArray, same: NDArray, worth: NDArray) -> tuple[float, float]:
+def elub(log10_lr: NDArray, same: NDArray, sample_weight: NDArray) -> tuple[float, float]:
     """Empirical lower and upper bounds (Vergeer et al. 2016).
 
     Going outwards from zero, each is the last threshold at which acting on the ratios costs no more than ignoring
@@ -75,7 +75,7 @@ def elub(log10_lr: NDArray, same: NDArray, worth: NDArray) -> tuple[float, float
         rates = []
         for side, misleading in ((supported, 0), (~supported, 1)):
             order = np.argsort(outward[side])
-            beyond = np.append(np.cumsum(worth[side][order][::-1])[::-1], 0)
+            beyond = np.append(np.cumsum(sample_weight[side][order][::-1])[::-1], 0)
             rates.append((beyond[np.searchsorted(outward[side][order], THRESHOLDS)] + misleading) / (beyond[0] + 1))
         pays = rates[0] >= 10**THRESHOLDS * rates[1]
         bounds.append(float(np.append(0, THRESHOLDS)[np.argmin(np.append(pays, False))]))
@@ -112,11 +112,15 @@ class Calibration:
     def _line_fitted(self, trials: Trials) -> "Calibration":
         near = _nearness(self.table[0], trials.amount)
         # Each amount needs its own balance of the two propositions, or the offsets would learn a prior.
-        counts = np.array([document_worth(trials)[side] @ near[side] for side in (~trials.same, trials.same)])
+        counts = np.array([document_weights(trials)[side] @ near[side] for side in (~trials.same, trials.same)])
         crops = np.array([trials.weight[side] @ near[side] for side in (~trials.same, trials.same)])
-        worth = trials.weight * (near * (counts.min(0) / np.maximum(crops, 1e-9))[trials.same.astype(int)]).sum(1)
+        sample_weight = trials.weight * (near * (counts.min(0) / np.maximum(crops, 1e-9))[trials.same.astype(int)]).sum(
+            1
+        )
         inputs = np.log(10) * np.hstack([near * trials.score[:, None], near])
-        line = logistic_regression(inputs, trials.same, worth, self.table[1:3].ravel(), STIFFNESS.repeat(near.shape[1]))
+        line = logistic_regression(
+            inputs, trials.same, sample_weight, self.table[1:3].ravel(), L2_PENALTY.repeat(near.shape[1])
+        )
         slope, offset = line.reshape(2, -1)
         return Calibration(
             np.vstack(
@@ -130,16 +134,16 @@ class Calibration:
         An amount that the trials do not cover keeps its bounds.
         """
         folds = np.sort(np.unique(trials.writers, return_inverse=True)[1].reshape(-1, 2) % FOLDS, axis=1)
-        crossed = np.zeros(len(trials.same))
+        out_of_fold = np.zeros(len(trials.same))
         for pair in np.unique(folds, axis=0):
             tested = (folds == pair).all(1)
             fitted = self._line_fitted(trials[np.isin(folds, pair).sum(1) == 0])
-            crossed[tested] = fitted.unbounded(trials.score[tested], trials.amount[tested])
+            out_of_fold[tested] = fitted.unbounded(trials.score[tested], trials.amount[tested])
         table = self._line_fitted(trials).table
         nearest = _nearness(table[0], trials.amount).argmax(1)
         for anchor in range(table.shape[1]):
             here = nearest == anchor
             if trials.same[here].any() and not trials.same[here].all():
-                table[3:5, anchor] = elub(crossed[here], trials.same[here], document_worth(trials[here]))
+                table[3:5, anchor] = elub(out_of_fold[here], trials.same[here], document_weights(trials[here]))
         calibration = Calibration(table)
-        return calibration, np.clip(crossed, *calibration._at(trials.amount)[2:4])
+        return calibration, np.clip(out_of_fold, *calibration._at(trials.amount)[2:4])

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.odds import expit
+from models.odds import expit
 from models.runtime import network
 
 INTERVAL = (0.05, 0.95)
@@ -14,7 +14,7 @@ INTERVAL = (0.05, 0.95)
 
 
 @dataclass(frozen=True, eq=False)
-class Verdicts:
+class EnsembleLogits:
     """Each member's natural-log ratio, one row a comparison."""
 
     logits: NDArray
@@ -32,6 +32,6 @@ class Verdicts:
         return np.array([min(low, self.score[row]), max(high, self.score[row])])
 
 
-def ask(family: str, inputs: NDArray) -> Verdicts:
+def predict(family: str, inputs: NDArray) -> EnsembleLogits:
     """`family` is a script, or `signature`."""
-    return Verdicts(network(f"ensemble-{family}")(inputs))
+    return EnsembleLogits(network(f"ensemble-{family}")(inputs))

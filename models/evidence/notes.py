@@ -2,9 +2,9 @@
 
 from math import ceil
 
-from models.evidence.fusion import AMOUNTS
 from models.evidence.result import Note
 from models.refusals import N_
+from models.text.fusion import AMOUNTS
 
 IMITATION = Note(
     "imitation",

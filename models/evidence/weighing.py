@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.evidence.calibration import Calibration
-from models.evidence.ensemble import Verdicts
+from models.evidence.ensemble import EnsembleLogits
 from models.runtime import table
 
 FORMAT = 1
@@ -42,9 +42,9 @@ class Weight:
     unbounded: float
 
     @classmethod
-    def of(cls, verdicts: Verdicts, row: int, calibration: Calibration, amount: float) -> "Weight":
-        score = verdicts.score[row]
-        log10_lr, low, high = calibration.bounded(np.append(score, verdicts.spread(row)), amount).tolist()
+    def of(cls, logits: EnsembleLogits, row: int, calibration: Calibration, amount: float) -> "Weight":
+        score = logits.score[row]
+        log10_lr, low, high = calibration.bounded(np.append(score, logits.spread(row)), amount).tolist()
         return cls(log10_lr, (low, high), float(calibration.unbounded(score, amount)))
 
     def at_most(self, ceiling: float) -> "Weight":

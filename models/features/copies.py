@@ -35,8 +35,8 @@ SLID_SCALES, SLID_DEGREES = (0.76, 0.87, 1.0, 1.15, 1.32), (-6, 0, 6)
 SLID_ALIKE = 0.8
 
 
-def _soft(mask: NDArray) -> NDArray:
-    return cv2.GaussianBlur(mask.astype(np.float32), (0, 0), BLUR)
+def _soft(binary: NDArray) -> NDArray:
+    return cv2.GaussianBlur(binary.astype(np.float32), (0, 0), BLUR)
 
 
 def refined(
@@ -53,13 +53,13 @@ def refined(
     return found[0], np.vstack([found[1], [0, 0, 1]])
 
 
-def coincidence(mask: Raster, other: Raster, guess: Homography) -> float:
-    """The correlation, near its strokes, of a mask with another that `guess` roughly takes it to."""
-    size = mask.shape[::-1]
-    template = _soft(mask)
+def coincidence(binary: Raster, other: Raster, guess: Homography) -> float:
+    """The correlation, near its strokes, of a binary image with another that `guess` roughly takes it to."""
+    size = binary.shape[::-1]
+    template = _soft(binary)
     image = _soft(cv2.warpAffine(other * 255, guess[:2], size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
-    near = cv2.dilate(mask, np.ones((11, 11), np.uint8))
-    if np.count_nonzero(image > 60) < 0.3 * np.count_nonzero(mask):
+    near = cv2.dilate(binary, np.ones((11, 11), np.uint8))
+    if np.count_nonzero(image > 60) < 0.3 * np.count_nonzero(binary):
         return 0.0
     if (first := cv2.computeECC(template, image, near)) < 0.4:
         return first
@@ -67,11 +67,11 @@ def coincidence(mask: Raster, other: Raster, guess: Homography) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Imprint:
+class Fingerprint:
     """A page's strokes, kept only to recognise them again."""
 
     packed: NDArray[np.uint8]
-    """The mask, deflated."""
+    """The binary image, deflated."""
     size: NDArray
     shapes: NDArray[np.int8]
     """A small picture of each of the larger connected strokes, of unit length times 255."""
@@ -79,8 +79,8 @@ class Imprint:
     """Their x, y and radius."""
 
     @classmethod
-    def of(cls, mask: Raster) -> "Imprint":
-        _, labels, stats, centres = cv2.connectedComponentsWithStats(mask)
+    def of(cls, binary: Raster) -> "Fingerprint":
+        _, labels, stats, centres = cv2.connectedComponentsWithStats(binary)
         largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:MOST_SHAPES]
         shapes, places = [], []
         for label in largest[stats[largest, cv2.CC_STAT_AREA] >= SMALLEST_SHAPE]:
@@ -92,8 +92,8 @@ class Imprint:
         centred = centred - centred.mean(1, keepdims=True)
         unit = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6)
         return cls(
-            np.frombuffer(zlib.compress(np.packbits(mask, axis=1).tobytes(), 1), np.uint8),
-            np.array(mask.shape),
+            np.frombuffer(zlib.compress(np.packbits(binary, axis=1).tobytes(), 1), np.uint8),
+            np.array(binary.shape),
             np.clip(np.rint(unit * 255), -127, 127).astype(np.int8),
             np.array(places, np.float32).reshape(-1, 3),
         )
@@ -103,19 +103,19 @@ class Imprint:
         return np.frombuffer(zlib.decompress(self.packed.tobytes()), np.uint8).reshape(self.size[0], -1)
 
     @cached_property
-    def mask(self) -> Raster:
+    def binary(self) -> Raster:
         return np.unpackbits(self._bits, axis=1)
 
     def window(self, centre: NDArray, reach: float) -> tuple[Raster, Homography]:
-        """The mask around a point, and the shift that takes the window's pixels to the page's."""
+        """The binary image around a point, and the shift that takes the window's pixels to the page's."""
         left, top = np.maximum(centre - reach * np.array(WINDOW) / 2, 0).astype(int)
         right, bottom = (centre + reach * np.array(WINDOW) / 2).astype(int)
         return np.unpackbits(self._bits[top:bottom, left // 8 : right // 8 + 1], axis=1), shifting(left // 8 * 8, top)
 
 
-def overlay_agreement(one: Imprint, other: Imprint) -> float:
+def overlay_agreement(one: Fingerprint, other: Fingerprint) -> float:
     """The best coincidence of a part of the smaller sample with a part of the larger."""
-    small, large = sorted((one, other), key=lambda imprint: (len(imprint.shapes), imprint.packed.tobytes()))
+    small, large = sorted((one, other), key=lambda fingerprint: (len(fingerprint.shapes), fingerprint.packed.tobytes()))
     if not len(small.shapes):
         return 0.0
     alike = small.shapes.astype(np.float32) @ large.shapes.astype(np.float32).T / 255**2
@@ -129,9 +129,9 @@ def overlay_agreement(one: Imprint, other: Imprint) -> float:
             break
         match = alike[index].argmax()
         here, there = small.places[index, :2], large.places[match, :2]
-        (mask, from_mask), (around, from_around) = small.window(here, 1), large.window(there, 1.5)
+        (binary, from_binary), (around, from_around) = small.window(here, 1), large.window(there, 1.5)
         guess = shifting(*there) @ scaling(ratio[index, match]) @ shifting(*-here)
-        best = max(best, coincidence(mask, around, np.linalg.inv(from_around) @ guess @ from_mask))
+        best = max(best, coincidence(binary, around, np.linalg.inv(from_around) @ guess @ from_binary))
     return best
 
 
@@ -153,9 +153,9 @@ def slid_agreement(part: Raster, whole: Raster) -> float:
     return coincidence(part, whole, guess) if most > SLID_ALIKE else 0.0
 
 
-def same_strokes(one: Imprint, other: Imprint) -> bool:
+def is_duplicate(one: Fingerprint, other: Fingerprint) -> bool:
     if np.array_equal(one.packed, other.packed) or overlay_agreement(one, other) >= COINCIDENT:
         return True
     return max(one.size.prod(), other.size.prod()) <= WORD_PIXELS and (
-        max(slid_agreement(one.mask, other.mask), slid_agreement(other.mask, one.mask)) >= COINCIDENT
+        max(slid_agreement(one.binary, other.binary), slid_agreement(other.binary, one.binary)) >= COINCIDENT
     )

@@ -49,15 +49,15 @@ def _slope_shares(chords: NDArray) -> NDArray:
 def _height(ink: Ink, layout: Layout) -> float:
     """Four standard deviations of the ink's rows, which an odd tall letter moves less than it does the line's box."""
     words = [word.box for line in layout.lines for word in line.words]
-    spreads = [cv2.moments(ink.mask[y : y + height, x : x + width], True) for x, y, width, height in words]
+    spreads = [cv2.moments(ink.binary[y : y + height, x : x + width], True) for x, y, width, height in words]
     if not spreads:
-        return 4 * float(ink_points(ink.cover, 1000)[:, 1].std())
+        return 4 * float(ink_points(ink.mask, 1000)[:, 1].std())
     return 4 * float(np.sqrt(sum(each["mu02"] for each in spreads) / max(sum(each["m00"] for each in spreads), 1)))
 
 
 def measure(ink: Ink, layout: Layout) -> NDArray[np.float32]:
     """The features in the order of `NAMES`. The word gap is NaN where there is no gap."""
-    contours, tree = cv2.findContours(ink.mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    contours, tree = cv2.findContours(ink.binary, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     lengths = np.array([len(contour) for contour in contours])
     points = np.concatenate(contours)[:, 0]
     starts, sizes = np.repeat(np.cumsum(lengths) - lengths, lengths), np.repeat(lengths, lengths)
@@ -71,8 +71,8 @@ def measure(ink: Ink, layout: Layout) -> NDArray[np.float32]:
         if line.words
     ]
     gaps = [gap for line in spans for gap in line[1:, 0] - line[:-1, 1]]
-    written = (sum(np.diff(line).sum() for line in spans) or ink.cover.shape[1]) / PER_LENGTH
-    width = pen_width(ink.mask)
+    written = (sum(np.diff(line).sum() for line in spans) or ink.mask.shape[1]) / PER_LENGTH
+    width = pen_width(ink.binary)
     return np.array(
         [
             width,
@@ -80,7 +80,7 @@ def measure(ink: Ink, layout: Layout) -> NDArray[np.float32]:
             ink.grey_entropy,
             ink.grey_threshold,
             # As a pen one pixel wide would leave them.
-            np.count_nonzero(ink.mask) / width / written,
+            np.count_nonzero(ink.binary) / width / written,
             *_slope_shares(chords),
             _height(ink, layout),
             _slant(chords),

@@ -7,36 +7,36 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
 from models.cleaning.maps import bands_of_output, cell_means
 from models.runtime import Floats, network, table
+from models.scripts import ScriptName
 from scanner.page import Raster
 
 STRIDE = 8
 NEAREST = 10
-"""How many of the reference population a sample is measured against: those most like it."""
+"""How many of the cohort a sample is measured against: those most like it."""
 OTHER_SIZES = (0.72, 0.85, 1.18, 1.38)
 SMALL = 120_000
 """Pixels: a line of writing. Up to this, the mean is steadied by describing it at other sizes too."""
 
 
-def row_sums(cover: Raster) -> tuple[Floats, Floats]:
+def row_sums(mask: Raster) -> tuple[Floats, Floats]:
     """For each row of cells, the weighted sum of its descriptors, and its weight.
 
     A cell weighs as the root of its ink, which keeps a broad pen from counting for more.
     """
-    weights, style = np.sqrt(cell_means(cover, STRIDE)), network("style")
-    rows = (row for band in bands_of_output(style, cover, STRIDE) for row in band)
+    weights, style = np.sqrt(cell_means(mask, STRIDE)), network("style")
+    rows = (row for band in bands_of_output(style, mask, STRIDE) for row in band)
     sums = [weight[weight > 0] @ style.real(row[weight > 0]) for weight, row in zip(weights, rows, strict=True)]
     return np.array(sums), weights.sum(1)
 
 
-def pooled_of(cover: Raster, sums: Floats, weights: Floats) -> Floats:
-    """The mean descriptor, given the cover's `row_sums`."""
+def pooled_of(mask: Raster, sums: Floats, weights: Floats) -> Floats:
+    """The mean descriptor, given the mask's `row_sums`."""
     seen = [(sums, weights)]
-    for size in OTHER_SIZES if cover.size <= SMALL else ():
-        sides = [round(side * size) for side in cover.shape[::-1]]
-        seen.append(row_sums(np.asarray(cv2.resize(cover, sides, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)))
+    for size in OTHER_SIZES if mask.size <= SMALL else ():
+        sides = [round(side * size) for side in mask.shape[::-1]]
+        seen.append(row_sums(np.asarray(cv2.resize(mask, sides, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)))
     return np.mean([each.sum(0) / max(weight.sum(), 1e-6) for each, weight in seen], 0)
 
 
@@ -52,21 +52,21 @@ def projected(pooled: NDArray, centre: NDArray, axes: NDArray) -> Floats:
 @dataclass(frozen=True, eq=False)
 class Style:
     direction: Floats
-    usual: Floats
-    """The mean of its cosines with the nearest of the reference population. A common hand has a high one."""
+    cohort_mean: Floats
+    """The mean of its cosines with the nearest of the cohort. A common hand has a high one."""
 
     @classmethod
-    def of(cls, pooled: NDArray, script: Script) -> "Style":
+    def of(cls, pooled: NDArray, script: ScriptName) -> "Style":
         return cls.under(pooled, table(f"style-{script}"))
 
     @classmethod
     def under(cls, pooled: NDArray, arrays: Mapping[str, NDArray]) -> "Style":
         direction = projected(pooled, arrays["centre"], arrays["axes"])
-        cosines = np.sort(direction @ arrays["population"].T)
+        cosines = np.sort(direction @ arrays["cohort"].T)
         return cls(direction, cosines[..., -NEAREST:].mean(-1))
 
 
 def scores(questioned: Style, known: Style) -> NDArray:
     """Either side may hold many styles, one to a row."""
     cosine = np.vecdot(questioned.direction, known.direction)
-    return np.stack([5 * cosine, 5 * cosine * abs(cosine), 5 * (questioned.usual + known.usual)], -1)
+    return np.stack([5 * cosine, 5 * cosine * abs(cosine), 5 * (questioned.cohort_mean + known.cohort_mean)], -1)

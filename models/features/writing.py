@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
 from models.features.letters import Letters
 from models.features.style import Style, unit
+from models.scripts import ScriptName
 
 WORD_LENGTH = 205.0
 """Working pixels of stroke in an average word, of either script."""
@@ -26,7 +26,7 @@ def letter_pairs(text: str) -> NDArray[np.float32]:
 
 @dataclass(frozen=True, eq=False)
 class Writing:
-    script: Script
+    script: ScriptName
     words: float
     """The amount, as the length of stroke in average words."""
     macro: NDArray[np.float32]

@@ -1,11 +1,11 @@
-"""Reads a page: its lines, words and characters, and their text. Boxes are in the pixels of `Ink.cover`."""
+"""Reads a page: its lines, words and characters, and their text. Boxes are in the pixels of `Ink.mask`."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Ink, Script
+from models.cleaning.ink import Ink
 from models.edits import PageEdits
 from models.reading.alphabet import SPACE, text_of
 from models.reading.ctc import best_path
@@ -16,11 +16,12 @@ from models.reading.segmenting.gaps import Clusters, clusters_of, word_gap_odds
 from models.reading.segmenting.lines import find_lines
 from models.reading.segmenting.words import Span, spans_of
 from models.runtime import Floats, table
+from models.scripts import ScriptName
 from scanner.page import Box
 
 GLYPH = np.dtype(
     [
-        ("kind", np.intp),  # the index in forms.CLASSES
+        ("kind", np.intp),  # the index in the script's letter_classes
         ("word", np.intp),  # the index in Layout.words
         ("confidence", np.float32),
         ("box", np.intp, 4),
@@ -93,7 +94,7 @@ def inked(spans: list[Span], along: NDArray) -> tuple[list[Span], NDArray[np.int
 
 
 def _lay_out(
-    line: Recognised, clusters: Clusters, spans: list[Span], script: Script
+    line: Recognised, clusters: Clusters, spans: list[Span], script: ScriptName
 ) -> tuple[Line, NDArray, NDArray[np.intp]] | None:
     """The line, its glyphs, and the column, row and glyph of each of their pixels."""
     order = np.argsort(clusters.along, kind="stable")
@@ -123,8 +124,8 @@ def _lay_out(
 
 def read(ink: Ink, edits: PageEdits) -> Layout:
     """By the operator's transcript if there is one, else by the lexicon if there is one, else freely."""
-    script, owner = ink.script, np.zeros(ink.cover.shape, np.uint16)
-    recognised = recognise(find_lines(ink.cover), script)
+    script, owner = ink.script, np.zeros(ink.mask.shape, np.uint16)
+    recognised = recognise(find_lines(ink.mask), script)
     if not recognised:
         return Layout((), 0.0, np.empty(0, GLYPH), owner)
     spellings = [best_path(line.frames) for line in recognised]
@@ -133,7 +134,7 @@ def read(ink: Ink, edits: PageEdits) -> Layout:
     if transcript:
         spellings = map_transcript(transcript, [line.frames for line in recognised], script)
     lexicon = Lexicon(() if transcript else edits.lexicon, script)
-    clustered = [clusters_of(line.image.cover, line.course) for line in recognised]
+    clustered = [clusters_of(line.image.mask, line.course) for line in recognised]
     lines: list[Line] = []
     glyphs = [np.empty(0, GLYPH)]
     for line, spelling, clusters, odds in zip(

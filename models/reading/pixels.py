@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def pixels(mask: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def pixels(binary: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The columns and rows of the set pixels, row by row."""
-    ys, xs = np.divmod(np.flatnonzero(mask.view(np.bool_)), mask.shape[1])
+    ys, xs = np.divmod(np.flatnonzero(binary.view(np.bool_)), binary.shape[1])
     return xs, ys
 
 

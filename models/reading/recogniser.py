@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.cleaning.ink import Script
 from models.reading.segmenting.lines import LineImage
 from models.reading.strip import FRAME, HEIGHT, Course, course_of, shrink, straighten
 from models.runtime import Floats, network
+from models.scripts import ScriptName
 from scanner.page import Raster
 
 BETWEEN_LINES = 9
@@ -24,12 +24,12 @@ class Recognised:
     """The natural-log probability of each label, a row for each frame."""
 
 
-def recognise(images: Sequence[LineImage], script: Script, courses: Sequence[Course] = ()) -> list[Recognised]:
+def recognise(images: Sequence[LineImage], script: ScriptName, courses: Sequence[Course] = ()) -> list[Recognised]:
     """Each image along its own course, unless one is given for each."""
     if not images:
         return []
-    courses = courses or [course_of(image.cover, script) for image in images]
-    strips = [shrink(straighten(image.cover, course)) for image, course in zip(images, courses, strict=True)]
+    courses = courses or [course_of(image.mask, script) for image in images]
+    strips = [shrink(straighten(image.mask, course)) for image, course in zip(images, courses, strict=True)]
     blank = np.zeros((HEIGHT, BETWEEN_LINES * FRAME), np.uint8)
     page = np.hstack([part for strip in strips for part in (blank, strip)] + [blank])
     scores = network(f"recogniser-{script}")(page[None, :, :, None])[0, 0]

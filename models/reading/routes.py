@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
-from models.reading.alphabet import ALPHABETS, BLANK, SPACE, labels_of, spell
+from models.reading.alphabet import BLANK, SPACE, labels_of, spell
 from models.reading.ctc import Spelling, align, likelihoods, padded
 from models.reading.segmenting.words import Span
+from models.scripts import ScriptName, orthography_of
 from scanner.errors import UnusableInput
 
 LEAST_FIT = -5.0
@@ -20,10 +20,10 @@ LARGEST_LOSS = 3.0
 """For each letter, how much less likely than the free reading a lexicon's word may be, in nats."""
 
 
-def map_transcript(transcript: str, lines: Sequence[NDArray], script: Script) -> list[Spelling]:
+def map_transcript(transcript: str, lines: Sequence[NDArray], script: ScriptName) -> list[Spelling]:
     """The transcript's letters on each line's frames. Its line breaks need not be the page's."""
     labels = labels_of(transcript, script)
-    turn = np.full((1, len(ALPHABETS[script])), -np.inf, np.float32)
+    turn = np.full((1, len(orthography_of(script).alphabet)), -np.inf, np.float32)
     turn[0, [BLANK, SPACE]] = 0
     spelling = align(np.vstack([part for frames in lines for part in (frames, turn)]), labels) if len(labels) else None
     if spelling is None or spelling.ln_p[spelling.labels != SPACE].mean() < LEAST_FIT:
@@ -38,12 +38,12 @@ def map_transcript(transcript: str, lines: Sequence[NDArray], script: Script) ->
 
 
 class Lexicon:
-    def __init__(self, entries: Sequence[str], script: Script) -> None:
+    def __init__(self, entries: Sequence[str], script: ScriptName) -> None:
         words = set(spell(" ".join(entries), script).split())
         words |= {word[0].upper() + word[1:] for word in words}
         self._labels = labels = labels_of(" ".join(sorted(words)), script)
         self._spaces = np.r_[-1, np.flatnonzero(labels == SPACE), len(labels)]
-        self._bags = np.zeros((len(words), len(ALPHABETS[script])), np.float32)
+        self._bags = np.zeros((len(words), len(orthography_of(script).alphabet)), np.float32)
         np.add.at(self._bags, (np.cumsum(labels == SPACE)[labels != SPACE], labels[labels != SPACE]), 1)
         self._norms = (self._bags**2).sum(1)
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
 from models.reading.pixels import pixels
+from models.scripts import SCRIPTS, ScriptName
 from scanner.page import Raster
 
 HEIGHT = 32
@@ -19,8 +19,6 @@ ZOOM = 2
 MARGIN = 6
 """Blank columns at each end."""
 ROWS_PER_SPREAD = 4.2
-COLUMNS_PER_STROKE = {"latin": 2.0, "arabic": 3.8}
-"""Set so that a letter takes about three frames."""
 SLANTS = np.linspace(-0.6, 1.2, 13)
 """Candidates, in columns to the right for each row up."""
 
@@ -90,11 +88,11 @@ def _slant(xs: NDArray, rise: NDArray, spread: float) -> float:
     return float(votes @ SLANTS / votes.sum())
 
 
-def course_of(cover: Raster, script: Script) -> Course:
+def course_of(mask: Raster, script: ScriptName) -> Course:
     """Measure an image that holds one line, with some ink."""
-    xs, ys = pixels(cover > min(127, cover.max() // 2))
+    xs, ys = pixels(mask > min(127, mask.max() // 2))
     few = slice(None, None, 1 + len(xs) // 4000)
-    centre, spread = _centre(xs[few], ys[few], cover.shape[1])
+    centre, spread = _centre(xs[few], ys[few], mask.shape[1])
     rise = centre[xs] - ys
     slant = _slant(xs[few], rise[few], spread)
     upright = xs - slant * rise
@@ -103,14 +101,14 @@ def course_of(cover: Raster, script: Script) -> Course:
     strokes = (1 + np.count_nonzero(np.diff(xs) != 1)) / spread
     inked = np.count_nonzero(np.bincount(((upright - low) / (1.5 * spread)).astype(np.intp))) * 1.5 * spread
     even = ROWS_PER_SPREAD / spread
-    step = even * float(np.clip(COLUMNS_PER_STROKE[script] * strokes / inked / even, 0.4, 3.5)) ** 0.75
+    step = even * float(np.clip(SCRIPTS[script].columns_per_stroke * strokes / inked / even, 0.4, 3.5)) ** 0.75
     frames = int(((high - low) * step + 2 * MARGIN) // FRAME) + 1
-    if script == "arabic":
+    if SCRIPTS[script].right_to_left:
         return Course(centre, spread, slant, high + MARGIN / step, -step, frames)
     return Course(centre, spread, slant, low - MARGIN / step, step, frames)
 
 
-def straighten(cover: Raster, course: Course) -> Raster:
+def straighten(mask: Raster, course: Course) -> Raster:
     """The line at `ZOOM` times the recogniser's size."""
     upright = course.start + (np.arange(course.frames * FRAME * ZOOM) + 0.5) / (course.step * ZOOM)
     down = _SPREADS[:, None] * np.float32(course.spread)
@@ -118,8 +116,8 @@ def straighten(cover: Raster, course: Course) -> Raster:
     ys = np.interp(upright, np.arange(len(course.centre)), course.centre).astype(np.float32) + down
     coarseness = course.spread / (ROWS_PER_SPREAD * ZOOM)
     if coarseness > 1.3:
-        cover = np.asarray(cv2.GaussianBlur(cover, (0, 0), 0.4 * coarseness), np.uint8)
-    return np.asarray(cv2.remap(cover, xs, ys, cv2.INTER_LINEAR), np.uint8)
+        mask = np.asarray(cv2.GaussianBlur(mask, (0, 0), 0.4 * coarseness), np.uint8)
+    return np.asarray(cv2.remap(mask, xs, ys, cv2.INTER_LINEAR), np.uint8)
 
 
 def shrink(strip: Raster) -> Raster:

@@ -1,4 +1,4 @@
-"""Find the signatures on a page, and lift each off it at the working size."""
+"""Find the signatures on a page, and extract each from it at the working size."""
 
 from contextlib import suppress
 
@@ -22,16 +22,16 @@ from models.cleaning.geometry import (
     squaring_turn,
     turning,
 )
-from models.cleaning.handwriting import FIRM, MOSTLY_PRINT
 from models.cleaning.ink import move_box
 from models.cleaning.maps import ALIGNMENT
 from models.cleaning.mending import convincing, mended, off_the_line
+from models.cleaning.segmenter import FIRM, MOSTLY_PRINT
 from models.cleaning.view import FIRST_LOOK, MARGIN, Sheet, View
 from models.edits import PageEdits
 from models.refusals import NotASignature, PrintOnly, Refusal, SeveralSignatures, TooCoarse
 from models.runtime import network
 from models.signatures.groups import Group, groups_of
-from models.signatures.signature import UNLIKE, Lifted, Signature
+from models.signatures.signature import UNLIKE, Extracted, Signature
 from scanner.page import Box, Page, Raster
 
 BROADEST_PEN = 4.0
@@ -57,61 +57,61 @@ LEAST_SIGNED = -3.0
 """The logit that nearly all signatures exceed, and few words."""
 
 
-def _aligned(cover: Raster) -> Raster:
-    x, y, width, height = cv2.boundingRect(cover)
+def _aligned(mask: Raster) -> Raster:
+    x, y, width, height = cv2.boundingRect(mask)
     spare = [(-side - 8) % ALIGNMENT + 8 for side in (height, width)]
-    return np.pad(cover[y : y + height, x : x + width], [(each // 2, each - each // 2) for each in spare])
+    return np.pad(mask[y : y + height, x : x + width], [(each // 2, each - each // 2) for each in spare])
 
 
-def _with_one_pen(cover: Raster) -> Lifted:
+def _with_one_pen(mask: Raster) -> Extracted:
     """At each size, with the strokes trimmed or widened to `PEN`."""
-    mask = (cover > 110).view(np.uint8)
-    distance = from_middle(mask, pen_width(mask))
-    covers = []
+    binary = (mask > 110).view(np.uint8)
+    distance = from_middle(binary, pen_width(binary))
+    masks = []
     for scale in np.array(RADII) / TRIMMED_RADIUS:
         drawn = (np.clip((PEN / 2 - distance * float(scale)) / 1.1 + 0.5, 0, 1) * 255).astype(np.uint8)
-        covers.append(
+        masks.append(
             _aligned(
                 np.asarray(cv2.resize(drawn, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)
             )
         )
-    return covers[0], covers[1]
+    return masks[0], masks[1]
 
 
-def _touching(cover: Raster, points: NDArray) -> Raster:
+def _touching(mask: Raster, points: NDArray) -> Raster:
     """The strokes that lie on or beside the points."""
-    labels = cv2.connectedComponents(cv2.dilate((cover > 110).view(np.uint8), np.ones((7, 7), np.uint8)))[1]
-    x, y = np.clip(points, 0, np.array(cover.shape[::-1]) - 1).astype(int).T
-    return cover * np.isin(labels, np.setdiff1d(labels[y, x], [0]))
+    labels = cv2.connectedComponents(cv2.dilate((mask > 110).view(np.uint8), np.ones((7, 7), np.uint8)))[1]
+    x, y = np.clip(points, 0, np.array(mask.shape[::-1]) - 1).astype(int).T
+    return mask * np.isin(labels, np.setdiff1d(labels[y, x], [0]))
 
 
 def _close_up(sheet: Sheet, view: View, group: Group) -> tuple[View, Raster]:
     """The group at about the larger size. Among print, a first look can miss its ends, so this one is wider."""
-    hull = cv2.convexHull(cv2.findNonZero(group.cover))[:, 0] + 0.5 + group.box[:2]
+    hull = cv2.convexHull(cv2.findNonZero(group.mask))[:, 0] + 0.5 + group.box[:2]
     printed = view.handwritten < MOSTLY_PRINT
     from_page = scaling(RADII[1] / max(spread_of(group.points), 1)) @ view.from_page
     close = sheet.look(from_page, view.on_page(hull), WIDE_MARGIN if printed else MARGIN)
-    cover = off_the_line(close, mended(close, signed=not printed))
+    mask = off_the_line(close, mended(close, signed=not printed))
     if printed:
-        cover = _touching(cover, moved(view.on_page(group.points), close.from_page))
-    inked = close.cover[cover > 127]
+        mask = _touching(mask, moved(view.on_page(group.points), close.from_page))
+    inked = close.mask[mask > 127]
     if len(inked) < LEAST_INK or (printed and (inked > FIRM).mean() < LEAST_FIRM_SHARE):
         raise PrintOnly
-    return close, cover
+    return close, mask
 
 
-def _lifted(sheet: Sheet, view: View, group: Group) -> tuple[Lifted, Box]:
+def _extracted(sheet: Sheet, view: View, group: Group) -> tuple[Extracted, Box]:
     """With its box on the page."""
-    close, cover = _close_up(sheet, view, group)
-    points = ink_points(cover, SKEW_POINTS)
+    close, mask = _close_up(sheet, view, group)
+    points = ink_points(mask, SKEW_POINTS)
     if SIGNATURE_RADIUS / spread_of(points) * scale_of(close.from_page, sheet.outline.mean(0)) > LARGEST_ENLARGEMENT:
         raise TooCoarse
     turn = scaling(TRIMMED_RADIUS / spread_of(points)) @ turning(squaring_turn(points))
-    outline = moved(cv2.convexHull(cv2.findNonZero(cover))[:, 0], turn)
+    outline = moved(cv2.convexHull(cv2.findNonZero(mask))[:, 0], turn)
     width, height = np.ptp(outline, axis=0).astype(int) + 2 * MARGIN
-    x, y, across, down = cv2.boundingRect((cover > 127).view(np.uint8))
+    x, y, across, down = cv2.boundingRect((mask > 127).view(np.uint8))
     box = move_box((x, y, across, down), np.linalg.inv(close.from_page))
-    return _with_one_pen(resample(cover, shifting(*MARGIN - outline.min(0)) @ turn, (width, height), 0)), box
+    return _with_one_pen(resample(mask, shifting(*MARGIN - outline.min(0)) @ turn, (width, height), 0)), box
 
 
 def _first_look(sheet: Sheet) -> View:
@@ -133,31 +133,31 @@ def _promise(group: Group, view: View) -> float:
 def _candidates(sheet: Sheet, view: View, marked: bool) -> list[Group]:
     """The likeliest first. All that lies in a box that the operator marked is one."""
     printed = view.handwritten < MOSTLY_PRINT and not marked
-    cover = convincing(view) if printed else mended(view, signed=True)
-    if np.count_nonzero(cover > 127) < LEAST_INK:
+    mask = convincing(view) if printed else mended(view, signed=True)
+    if np.count_nonzero(mask > 127) < LEAST_INK:
         raise sheet.why_empty(view)
-    groups = [Group.within(cover)] if marked else groups_of(cover, printed)
+    groups = [Group.within(mask)] if marked else groups_of(mask, printed)
     if printed:
-        least = SMALLEST * max(cover.shape)
+        least = SMALLEST * max(mask.shape)
         groups = [each for each in groups if max(each.box[2:]) > least and each.length > 2 * least and each.winding]
     if not groups:
         raise sheet.why_empty(view)
     return sorted(groups, key=lambda group: -_promise(group, view)) if len(groups) > 1 else groups
 
 
-def lift_signature(page: Page) -> Lifted:
+def extract_signature(page: Page) -> Extracted:
     """The likeliest signature alone, not yet described."""
     sheet = Sheet(page, PageEdits(), strict=False)
     view = _first_look(sheet)
-    return _lifted(sheet, view, _candidates(sheet, view, False)[0])[0]
+    return _extracted(sheet, view, _candidates(sheet, view, False)[0])[0]
 
 
 def _specimens(sheet: Sheet, view: View, groups: list[Group]) -> dict[Group, tuple[Signature, Box]]:
     """The first group's signature, and those of the others that are the same one again."""
 
     def described(group: Group) -> tuple[Signature, Box]:
-        lifted, box = _lifted(sheet, view, group)
-        return Signature.of(lifted, network("signature")), box
+        extracted, box = _extracted(sheet, view, group)
+        return Signature.of(extracted, network("signature")), box
 
     found = {groups[0]: (first := described(groups[0]))}
     for group in groups[1:]:

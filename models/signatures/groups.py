@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from models.cleaning.classifier import SIGNED, Classification, classify
 from models.cleaning.clean import LEAST_INK
 from models.cleaning.geometry import SKEW_POINTS, ink_points, long_axis, spread_of, stroke_length
 from models.cleaning.maps import ALIGNMENT
-from models.cleaning.survey import SIGNED, Survey, survey
 from models.features.writing import WORD_LENGTH
 from scanner.page import Box, Raster
 
@@ -32,26 +32,26 @@ WIDE_GAP = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    cover: Raster
+    mask: Raster
     box: Box
     """In its view."""
 
     @classmethod
-    def within(cls, cover: Raster, left: int = 0, top: int = 0) -> "Group":
-        x, y, width, height = cv2.boundingRect((cover > 127).view(np.uint8))
-        return cls(cover[y : y + height, x : x + width].copy(), (left + x, top + y, width, height))
+    def within(cls, mask: Raster, left: int = 0, top: int = 0) -> "Group":
+        x, y, width, height = cv2.boundingRect((mask > 127).view(np.uint8))
+        return cls(mask[y : y + height, x : x + width].copy(), (left + x, top + y, width, height))
 
     @cached_property
     def length(self) -> float:
-        return stroke_length((self.cover > 127).view(np.uint8))
+        return stroke_length((self.mask > 127).view(np.uint8))
 
     @cached_property
     def points(self) -> NDArray:
-        return ink_points(self.cover, SKEW_POINTS) + self.box[:2]
+        return ink_points(self.mask, SKEW_POINTS) + self.box[:2]
 
     @cached_property
-    def _seen(self) -> Survey:
-        return survey(np.pad(self.cover, ALIGNMENT))
+    def _seen(self) -> Classification:
+        return classify(np.pad(self.mask, ALIGNMENT))
 
     @property
     def words(self) -> float:
@@ -65,7 +65,7 @@ class Group:
     @property
     def winding(self) -> bool:
         """It is more than the odd curve of a printed pattern, in dots and dashes."""
-        _, _, stats, _ = cv2.connectedComponentsWithStats((self.cover > 127).view(np.uint8))
+        _, _, stats, _ = cv2.connectedComponentsWithStats((self.mask > 127).view(np.uint8))
         whole, areas = stats[1:, 2:4].max(1) > 0.08 * max(self.box[2:]), stats[1:, cv2.CC_STAT_AREA]
         return bool(self.length > LEAST_WINDING * spread_of(self.points) and areas @ whole > 0.4 * areas.sum())
 
@@ -76,25 +76,25 @@ class Group:
 
     def side_by_side(self) -> list["Group"]:
         """The parts between its widest gaps: names, or else specimens in a row."""
-        inked = np.flatnonzero((self.cover > 127).any(0))
+        inked = np.flatnonzero((self.mask > 127).any(0))
         gaps = np.diff(inked, prepend=0)
         starts = inked[gaps > max(WIDE_GAP * self.box[3], 0.6 * gaps.max())]
-        parts = zip(np.split(self.cover, starts, 1), [0, *starts.tolist()], strict=True)
+        parts = zip(np.split(self.mask, starts, 1), [0, *starts.tolist()], strict=True)
         return [Group.within(part, self.box[0] + start, self.box[1]) for part, start in parts]
 
 
-def groups_of(cover: Raster, printed: bool) -> list[Group]:
+def groups_of(mask: Raster, printed: bool) -> list[Group]:
     """The most inked first."""
-    mask = (cover > 127).view(np.uint8)
-    stats = cv2.connectedComponentsWithStats(mask)[2][1:]
+    binary = (mask > 127).view(np.uint8)
+    stats = cv2.connectedComponentsWithStats(binary)[2][1:]
     sizes = np.log(stats[:, 2:4]).T @ stats[:, 4] / stats[:, 4].sum()
-    height, near = np.exp(sizes.min()), np.zeros_like(mask)
-    reach = REACH if mask.shape[1] >= mask.shape[0] or sizes[0] >= sizes[1] else REACH[::-1]
-    tallest = min(1.3 * height, TALLEST_ON_FORM * max(mask.shape) if printed else np.inf)
+    height, near = np.exp(sizes.min()), np.zeros_like(binary)
+    reach = REACH if binary.shape[1] >= binary.shape[0] or sizes[0] >= sizes[1] else REACH[::-1]
+    tallest = min(1.3 * height, TALLEST_ON_FORM * max(binary.shape) if printed else np.inf)
     for x, y, across, down, _ in stats.tolist():
         wide, high = np.rint(reach * min(np.sqrt(height * max(across, down)), tallest)).astype(int)
         near[max(y - high, 0) : y + down + high, max(x - wide, 0) : x + across + wide] = 1
     labels = cv2.connectedComponents(near)[1]
-    inked = np.bincount(labels[mask.view(bool)])
+    inked = np.bincount(labels[binary.view(bool)])
     largest = np.argsort(-inked, kind="stable")[: min((inked >= LEAST_INK).sum(), MOST_GROUPS)]
-    return [Group.within(cover * (labels == label)) for label in largest]
+    return [Group.within(mask * (labels == label)) for label in largest]

@@ -28,7 +28,7 @@ def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
     rows = np.column_stack([there, np.ones(len(there))])
     aligned = np.linalg.lstsq(rows * trust, here[cells.argmax(0)] * trust)[0].T
 
-    size = (np.array(ours.cover.shape[::-1]) + 2 * MARGIN) * ZOOM
+    size = (np.array(ours.mask.shape[::-1]) + 2 * MARGIN) * ZOOM
     picture = np.full((*size[::-1], 3), 255.0)
     marks = np.zeros(picture.shape[:2], np.float32)
     places = np.vstack([here, rows @ aligned.T])
@@ -36,12 +36,12 @@ def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
     for index in np.argsort(poor):
         cv2.circle(marks, np.rint((places[index] + MARGIN) * ZOOM).astype(int), STRIDE * ZOOM, [poor[index]], -1)
     layers = [(cv2.GaussianBlur(marks, (0, 0), ZOOM), DIFFERENT)]
-    for cover, placed, colour in (
-        (theirs.cover, aligned, REFERENCE),
-        (ours.cover, np.eye(2, 3), QUESTIONED),
+    for mask, placed, colour in (
+        (theirs.mask, aligned, REFERENCE),
+        (ours.mask, np.eye(2, 3), QUESTIONED),
     ):
         warp = (placed + np.array([0, 0, MARGIN])) * ZOOM
-        layers.append((cv2.warpAffine(cover / np.float32(255), warp, size.tolist()), colour))
+        layers.append((cv2.warpAffine(mask / np.float32(255), warp, size.tolist()), colour))
     for share, colour in layers:
         picture += share[..., None] * (np.array(colour) - picture)
     return picture.astype(np.uint8)

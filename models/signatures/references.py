@@ -30,7 +30,9 @@ class References:
         """Their order does not matter. A copy of a reference would make the signer seem steady, so it is dropped."""
         kept: list[Signature] = []
         for signature in sorted(given, key=lambda each: each.key):
-            if len(kept) < MOST and not any(signature.key == each.key or signature.lies_on(each) for each in kept):
+            if len(kept) < MOST and not any(
+                signature.key == each.key or signature.is_duplicate_of(each) for each in kept
+            ):
                 kept.append(signature)
         among = np.full((len(kept), len(kept), 2), np.nan)
         for one, other in combinations(range(len(kept)), 2):

@@ -33,33 +33,33 @@ COINCIDENT = 0.85
 UNLIKE = 0.46
 """The distance that 7% of one person's pairs exceed, and nearly all of two people's."""
 
-Lifted = tuple[Raster, Raster]
+Extracted = tuple[Raster, Raster]
 """A signature redrawn with one pen: small, which shows its build, and large, which shows its strokes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    cover: Raster
+    mask: Raster
     """The large one."""
     coarse: Cells
     fine: Cells
 
     @classmethod
-    def of(cls, lifted: Lifted, network: Network) -> "Signature":
-        return cls(lifted[1], Cells.of(lifted[0], network), Cells.of(lifted[1], network))
+    def of(cls, extracted: Extracted, network: Network) -> "Signature":
+        return cls(extracted[1], Cells.of(extracted[0], network), Cells.of(extracted[1], network))
 
     @cached_property
     def key(self) -> bytes:
         """Equal for one scan given twice."""
-        return self.cover.tobytes()
+        return self.mask.tobytes()
 
     @cached_property
-    def mask(self) -> Raster:
-        return (self.cover > 127).view(np.uint8)
+    def binary(self) -> Raster:
+        return (self.mask > 127).view(np.uint8)
 
     @cached_property
     def plain(self) -> bool:
-        return stroke_length(self.mask) < PLAIN * radius_of(self.cover)
+        return stroke_length(self.binary) < PLAIN * radius_of(self.mask)
 
     def _coarse_distances(self, other: "Signature") -> list[float]:
         return [self.coarse.distance(other.coarse, turn) for turn in range(TURNS)]
@@ -76,15 +76,15 @@ class Signature:
     @cached_property
     def _round(self) -> tuple[Homography, NDArray]:
         """What takes the ink's middle to the origin and its radius to 1, and the spectra of rings around that."""
-        middle, radius = ink_points(self.cover, self.cover.size).mean(0) - 0.5, radius_of(self.cover)
-        soft = cv2.GaussianBlur(self.cover, (0, 0), RING_BLUR * radius)
+        middle, radius = ink_points(self.mask, self.mask.size).mean(0) - 0.5, radius_of(self.mask)
+        soft = cv2.GaussianBlur(self.mask, (0, 0), RING_BLUR * radius)
         polar = cv2.warpPolar(soft, (RINGS, ANGLES), middle.tolist(), 2 * radius, cv2.WARP_FILL_OUTLIERS)
         rings = (polar - polar.mean()) * np.sqrt(np.arange(RINGS))
         return scaling(1 / radius) @ shifting(*-middle), np.fft.rfft(unit(rings.ravel()).reshape(ANGLES, -1), axis=0)
 
     @cached_property
     def _small(self) -> NDArray:
-        small = cv2.resize(self.cover, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
+        small = cv2.resize(self.mask, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
         return cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1)
 
     def coincidence_with(self, other: "Signature") -> float:
@@ -98,7 +98,7 @@ class Signature:
         from_small = np.linalg.inv(to_small)
         # A lost stroke moves the middle by more than a fine overlay could make up.
         blurred, guess = refined(self._small, other._small, to_small @ guess @ from_small)
-        return coincidence(self.mask, other.mask, from_small @ guess @ to_small) if blurred > ROUGHLY_ON else 0.0
+        return coincidence(self.binary, other.binary, from_small @ guess @ to_small) if blurred > ROUGHLY_ON else 0.0
 
-    def lies_on(self, other: "Signature") -> bool:
+    def is_duplicate_of(self, other: "Signature") -> bool:
         return self.coincidence_with(other) >= COINCIDENT

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import torch
 
-from models.cleaning.survey import SCRIPTS
 from models.runtime import forget_weights, use_threads
-from models.training import fusion, population, reading, signatures, style
-from models.training.cleaning import finder, survey
+from models.scripts import SCRIPTS
+from models.training import cohort, fusion, reading, signatures, style
+from models.training.cleaning import classifier, segmenter
 from models.training.corpus import documents
 from models.training.strokes import stroke_bank
 from models.training.views import views_of
@@ -34,10 +34,10 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     forget_weights()
 
     bank = stroke_bank(listed)
-    finder.train(bank, out, work, effort)
-    survey.train(bank, out, work, effort)
+    segmenter.train(bank, out, work, effort)
+    classifier.train(bank, out, work, effort)
     descriptors = style.train(bank, out, work, effort)
-    drawn = {script: population.drawn(bank, script) for script in scripts}
+    drawn = {script: cohort.drawn(bank, script) for script in scripts}
     if signatures.usable(listed):
         signatures.train(listed, bank, descriptors, out, work, effort)
     del bank

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
-from models.evidence import fusion
 from models.evidence.calibration import Calibration, Trials, logistic_regression
-from models.evidence.naive_bayes import NaiveBayes
 from models.evidence.result import SOURCES
 from models.features import macro
+from models.features.naive_bayes import NaiveBayes
 from models.runtime import forget_weights
-from models.training import population
+from models.scripts import ScriptName
+from models.text import fusion
+from models.training import cohort
 from models.training.corpus import UNSEEN_SETS
 from models.training.hmc import sample_posterior
 from models.training.views import View
@@ -27,13 +27,13 @@ from models.validation.site import by_condition, refitted, subset_scores
 HIDDEN = 6
 PAIRS_PER_WRITER = 24
 """Same-writer pairs drawn for each kind of sample."""
-WORTH_PER_WRITER = 12.0
+INDEPENDENT_PAIRS_PER_WRITER = 12.0
 """The independent pairs that all of a writer's are taken to amount to."""
 UNSEEN_WEIGHT = 3.0
 """A new site is like the sets that no network saw, whose writers all look a little alike to it."""
 ROUGH_WEIGHT = 0.75
 """For each roughened side of a pair. That leaves about half of the weight on pairs with a changed pen or paper."""
-TERM_PULL = 0.3
+TERM_L2_PENALTY = 0.3
 ENSEMBLE_ROWS = 6000
 
 log = logging.getLogger(__name__)
@@ -58,14 +58,16 @@ def _weight(questioned: View, known: View) -> float:
     return unseen * ROUGH_WEIGHT ** (questioned.rough + known.rough)
 
 
-def _worth(trials: Trials, family: str) -> NDArray:
+def _sample_weights(trials: Trials, family: str) -> NDArray:
     """Each kind of sample weighs as its number of writers, and as much on either proposition."""
-    worth = np.zeros(len(trials.same))
+    sample_weight = np.zeros(len(trials.same))
     for chosen in by_condition(family, trials).values():
         writers = len(np.unique(trials.writers[chosen & trials.same]))
         for side in (chosen & trials.same, chosen & ~trials.same):
-            worth[side] = WORTH_PER_WRITER * writers / 2 * trials.weight[side] / trials.weight[side].sum()
-    return worth
+            sample_weight[side] = (
+                INDEPENDENT_PAIRS_PER_WRITER * writers / 2 * trials.weight[side] / trials.weight[side].sum()
+            )
+    return sample_weight
 
 
 def save(path: Path, **arrays: NDArray) -> None:
@@ -79,18 +81,20 @@ def calibrate(
     scores: Sequence[NDArray],
     neutral: NDArray,
     out: Path,
-    caution: Callable[[NDArray], NDArray] | None = None,
+    shrinkage: Callable[[NDArray], NDArray] | None = None,
 ) -> None:
     """Write the calibrations, with the error rates that cross-validating the last of them gave.
 
-    `caution` takes those cross-validated ratios to the factors that temper them.
+    `shrinkage` takes those cross-validated ratios to the factors that temper them.
     """
-    tables, crossed = refitted(neutral, trials, scores)
-    if caution is not None:
-        tables[-1, 5:] = caution(crossed)
-        crossed *= np.where(crossed < 0, *(np.interp(trials.amount, tables[-1, 0], side) for side in tables[-1, 5:]))
+    tables, out_of_fold = refitted(neutral, trials, scores)
+    if shrinkage is not None:
+        tables[-1, 5:] = shrinkage(out_of_fold)
+        out_of_fold *= np.where(
+            out_of_fold < 0, *(np.interp(trials.amount, tables[-1, 0], side) for side in tables[-1, 5:])
+        )
     figures = {
-        name: rates.measure(crossed[chosen], trials.same[chosen])
+        name: rates.measure(out_of_fold[chosen], trials.same[chosen])
         for name, chosen in by_condition(family, trials).items()
     }
     for name, measured in figures.items():
@@ -99,37 +103,39 @@ def calibrate(
     save(out / f"calibration-{family}.npz", tables=tables, **rows)
 
 
-def train(views: Sequence[View], drawn: Sequence[population.Row], script: Script, out: Path, effort: float) -> None:
+def train(views: Sequence[View], drawn: Sequence[cohort.Row], script: ScriptName, out: Path, effort: float) -> None:
     rng = np.random.default_rng(0)
     pairs = pairs_of(views, rng)
     writings = [(views[pair.questioned].writing, views[pair.known[0]].writing) for pair in pairs]
     amounts = np.array([fusion.amount_of(*each) for each in writings])
     trials = trials_of([view.sample for view in views], pairs, amounts, [view.sheet for view in views])
     trials = replace(trials, weight=np.array([_weight(views[p.questioned], views[p.known[0]]) for p in pairs]))
-    worth = _worth(trials, script)
+    sample_weight = _sample_weights(trials, script)
 
     distances = np.array([macro.distances(one.macro, other.macro) for one, other in writings])
     whole = np.isfinite(distances).all(1) & (amounts >= np.median(amounts))
     save(out / f"macro-{script}.npz", densities=NaiveBayes.fit(distances[whole], trials.same[whole]).parameters)
 
-    save(out / f"style-{script}.npz", **population.fit(drawn, views))
+    save(out / f"style-{script}.npz", **cohort.fit(drawn, views))
     found, contexts = fusion.raw_scores(writings)
-    found["style"] = population.cross_fitted_scores(drawn, views, pairs)
+    found["style"] = cohort.cross_fitted_scores(drawn, views, pairs)
     inputs = {source: fusion.expanded(found[source], contexts) for source in SOURCES}
     weights = {
-        source: logistic_regression(rows, trials.same, worth, np.zeros(rows.shape[1]), TERM_PULL)
+        source: logistic_regression(rows, trials.same, sample_weight, np.zeros(rows.shape[1]), TERM_L2_PENALTY)
         for source, rows in inputs.items()
     }
     save(out / f"fusion-{script}.npz", **weights)
     evidence = fusion.Evidence(np.column_stack([inputs[source] @ weights[source] for source in SOURCES]), contexts)
 
     # Half of the rows hear every source, and the rest a subset drawn at random.
-    rows = rng.choice(len(worth), ceil(ENSEMBLE_ROWS * min(10 * effort, 1)), p=worth / worth.sum())
-    heard = fusion.SUBSETS[
+    rows = rng.choice(
+        len(sample_weight), ceil(ENSEMBLE_ROWS * min(10 * effort, 1)), p=sample_weight / sample_weight.sum()
+    )
+    source_mask = fusion.SUBSETS[
         np.where(rng.random(len(rows)) < 0.5, -1, rng.integers(1, len(fusion.SUBSETS), size=len(rows)))
     ]
-    examples = replace(evidence, terms=evidence.terms[rows], contexts=contexts[rows]).inputs(heard)
-    posterior = sample_posterior(examples, trials.same[rows], HIDDEN, min(worth.sum(), len(rows) / 2))
+    examples = replace(evidence, terms=evidence.terms[rows], contexts=contexts[rows]).inputs(source_mask)
+    posterior = sample_posterior(examples, trials.same[rows], HIDDEN, min(sample_weight.sum(), len(rows) / 2))
     posterior.export(examples, out / f"ensemble-{script}.tflite")
     forget_weights()
 

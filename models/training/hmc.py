@@ -81,10 +81,10 @@ def split_r_hat(draws: NDArray) -> NDArray:
 
 
 class _Chains:
-    def __init__(self, inputs: NDArray, same: NDArray, worth: NDArray, hidden: int, seed: int) -> None:
+    def __init__(self, inputs: NDArray, same: NDArray, sample_weight: NDArray, hidden: int, seed: int) -> None:
         self.columns = _columns(inputs)
         self.same = same.astype(np.float32)
-        self.worth = worth.astype(np.float32)
+        self.sample_weight = sample_weight.astype(np.float32)
         self.hidden = hidden
         self.rng = np.random.default_rng(seed)
         self.weights = 0.1 * self._normal((CHAINS, hidden * (len(self.columns) + 1) + 1))
@@ -95,11 +95,11 @@ class _Chains:
 
     def _energy(self, weights: NDArray, momentum: NDArray) -> NDArray:
         logit = _forward(weights, self.hidden, self.columns)[1].astype(np.float64)
-        return (np.logaddexp(0, logit) - self.same * logit) @ self.worth + (weights**2 + momentum**2).sum(1) / 2
+        return (np.logaddexp(0, logit) - self.same * logit) @ self.sample_weight + (weights**2 + momentum**2).sum(1) / 2
 
     def _gradient(self, weights: NDArray) -> NDArray:
         units, logit = _forward(weights, self.hidden, self.columns)
-        error = ((expit(logit) - self.same) * self.worth)[:, None]
+        error = ((expit(logit) - self.same) * self.sample_weight)[:, None]
         slope = ((1 - units * units) * error).reshape(-1, len(self.same)) @ self.columns.T
         first = slope.reshape(CHAINS, self.hidden, -1) * _layers(weights, self.hidden)[1][..., None]
         second = (units @ error.transpose(0, 2, 1))[..., 0]
@@ -122,16 +122,16 @@ class _Chains:
 
 
 def sample_posterior(
-    inputs: NDArray, same: NDArray, hidden: int, worth: NDArray | float, seed: int = 0, draws: int = 200
+    inputs: NDArray, same: NDArray, hidden: int, sample_weight: NDArray | float, seed: int = 0, draws: int = 200
 ) -> Posterior:
     """Draw `MEMBERS` networks that give the natural-log likelihood ratio of `same`.
 
-    The inputs should be of about unit scale. Pairs share documents and so are not independent: `worth` is how many
-    independent pairs they amount to, which is then shared equally between the two classes; or it is each pair's part.
+    The inputs should be of about unit scale. Pairs share documents and so are not independent: `sample_weight` is
+    each pair's weight, or else how many independent pairs they all amount to, shared equally between the two classes.
     """
-    if not isinstance(worth, np.ndarray):
-        worth = worth / 2 / np.where(same, same.sum(), (~same).sum())
-    chains = _Chains(inputs, same, worth, hidden, seed)
+    if not isinstance(sample_weight, np.ndarray):
+        sample_weight = sample_weight / 2 / np.where(same, same.sum(), (~same).sum())
+    chains = _Chains(inputs, same, sample_weight, hidden, seed)
     probes = chains.columns[:, :: max(1, len(same) // PROBES)]
     for _ in range(draws):
         chains.advance(adapt=True)

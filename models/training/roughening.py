@@ -20,11 +20,11 @@ def roughened(page: Page, to_working: float, rng: np.random.Generator) -> Page:
     dark = full_contrast(darkness(np.pad(small, 24, constant_values=np.median(small))))
     middle = np.array(dark.shape[::-1]) / 2
     turned = cv2.warpAffine(dark, np.column_stack([linear, middle - linear @ middle]), dark.shape[::-1])
-    cover = turned / np.float32(255)
+    mask = turned / np.float32(255)
     if rng.random() < 0.75:
         from_skeleton = cv2.distanceTransform((~skeletonize(turned > 90)).view(np.uint8), cv2.DIST_L2, 3)
-        cover = np.clip(1.15 * around(rng, 0.45) * scale + 0.3 - from_skeleton, 0, 1)
-    light = (1 - cover * rng.uniform(0.5, 0.95)) * _paper(rng, cover.shape, scale)
+        mask = np.clip(1.15 * around(rng, 0.45) * scale + 0.3 - from_skeleton, 0, 1)
+    light = (1 - mask * rng.uniform(0.5, 0.95)) * _paper(rng, mask.shape, scale)
     grey = np.clip(
         cv2.GaussianBlur(light, (0, 0), rng.uniform(0.4, 0.9)) + 3 * rng.standard_normal(light.shape, np.float32),
         0,

@@ -12,11 +12,12 @@ from skimage.morphology import skeletonize
 
 from models.cleaning.geometry import SIGNATURE_RADIUS, from_middle, radius_of
 from models.cleaning.shading import darkness
+from models.scripts import SCRIPTS
 from models.training.corpus import UNSEEN_SETS, Document, collection_of
 from scanner.page import Raster
 
-WORKING_HEIGHT = {"latin": 26.0, "arabic": 22.0, "other": 40.0}
-"""Pixels. The working size, as the typical height of a connected stroke; it makes the two scripts' letters alike."""
+OTHER_HEIGHT = 40.0
+"""The working height, in pixels, of writing in a script that has no row in the table."""
 DETAIL = 1.5
 """Stored pixels to a working pixel."""
 LEVELS = 16
@@ -30,16 +31,16 @@ PAGE_PIXELS = 500_000
 ANCHORS = 512
 
 
-def plain_mask(grey: Raster) -> Raster:
+def plain_binary(grey: Raster) -> Raster:
     """The ink of a scan that holds nothing but handwriting."""
     dark = darkness(np.pad(grey, 8, constant_values=round(np.median(grey))), cell=8)
-    mask = cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)[1]
-    x, y, width, height = cv2.boundingRect(mask)
-    return np.pad(mask[y : y + height, x : x + width], 8).astype(np.uint8)
+    binary = cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)[1]
+    x, y, width, height = cv2.boundingRect(binary)
+    return np.pad(binary[y : y + height, x : x + width], 8).astype(np.uint8)
 
 
-def stroke_height(mask: Raster) -> float:
-    stats = cv2.connectedComponentsWithStats(mask)[2][1:]
+def stroke_height(binary: Raster) -> float:
+    stats = cv2.connectedComponentsWithStats(binary)[2][1:]
     return float(np.exp(np.average(np.log(stats[:, cv2.CC_STAT_HEIGHT]), weights=stats[:, cv2.CC_STAT_AREA])))
 
 
@@ -76,11 +77,11 @@ class Strokes:
     """Of the real pen, in working pixels."""
 
     @classmethod
-    def of(cls, mask: Raster, scale: float) -> "Strokes":
-        """`scale` takes the mask to the working size."""
+    def of(cls, binary: Raster, scale: float) -> "Strokes":
+        """`scale` takes the binary image to the working size."""
         fine = scale * DETAIL
         soft = cv2.resize(
-            mask * 255, None, fx=fine, fy=fine, interpolation=cv2.INTER_AREA if fine < 1 else cv2.INTER_CUBIC
+            binary * 255, None, fx=fine, fy=fine, interpolation=cv2.INTER_AREA if fine < 1 else cv2.INTER_CUBIC
         )
         ink = np.pad(soft > 90, 4).astype(np.uint8)
         skeleton = skeletonize(ink)
@@ -137,12 +138,11 @@ def stroke_bank(documents: list[Document]) -> Bank:
             continue
         grey = document.page().grey
         pages[document.writer] += grey.size > PAGE_PIXELS and not document.label
-        mask = plain_mask(grey)
-        if mask.any():
-            wanted, size = (
-                (SIGNATURE_RADIUS, radius_of) if document.label else (WORKING_HEIGHT[document.script], stroke_height)
-            )
-            bank.append((document, Strokes.of(mask, wanted / size(mask))))
+        binary = plain_binary(grey)
+        if binary.any():
+            height = SCRIPTS[document.script].working_height if document.script in SCRIPTS else OTHER_HEIGHT
+            wanted, size = (SIGNATURE_RADIUS, radius_of) if document.label else (height, stroke_height)
+            bank.append((document, Strokes.of(binary, wanted / size(binary))))
     return bank
 
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from models.cleaning.survey import survey
+from models.cleaning.classifier import classify
 from models.features.style import STRIDE
 from models.training.corpus import collection_of
 from models.training.export import export
@@ -57,8 +57,8 @@ def working_scale(strokes: Strokes) -> float:
     rng, scale = np.random.default_rng(0), 1.0
     for _ in range(2):
         width, height = np.minimum(strokes.extent * scale + 32, (900, 500)).astype(int)
-        cover = strokes.draw(rng, (height, width), linear_map(scale), strokes.width * scale, strokes.centre, redrawn=0)
-        scale /= survey((cover * 255).astype(np.uint8)).size
+        mask = strokes.draw(rng, (height, width), linear_map(scale), strokes.width * scale, strokes.centre, redrawn=0)
+        scale /= classify((mask * 255).astype(np.uint8)).size
     return scale
 
 
@@ -66,11 +66,11 @@ def crop(rng: np.random.Generator, strokes: Strokes, scale: float) -> NDArray:
     linear = linear_map(scale * around(rng, 0.13), rng.normal(0, 2), around(rng, 0.04), rng.normal(0, 0.03))
     is_word = strokes.extent[0] * scale < 1.5 * CROP[1]
     at = strokes.centre + rng.normal(0, 8, 2) if is_word else None
-    cover = strokes.draw(rng, CROP, linear, 2.5 * around(rng, 0.45), at)
+    mask = strokes.draw(rng, CROP, linear, 2.5 * around(rng, 0.45), at)
     if rng.random() < 0.25:
         # A pen that skips, or a stroke lost under a rule.
-        cover *= np.clip(noise(rng, CROP, 2) * 2 + rng.uniform(3, 5), 0, 1)
-    return (cover * 255).astype(np.uint8)
+        mask *= np.clip(noise(rng, CROP, 2) * 2 + rng.uniform(3, 5), 0, 1)
+    return (mask * 255).astype(np.uint8)
 
 
 def train(bank: Bank, out: Path, work: Path, effort: float) -> nn.Module:

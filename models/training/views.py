@@ -11,11 +11,11 @@ from models.cleaning.clean import clean
 from models.cleaning.geometry import scale_of
 from models.cleaning.ink import Ink, move_box
 from models.edits import PageEdits
-from models.evidence.fusion import AMOUNTS
 from models.features.writing import Writing
 from models.profile import Profile
 from models.reading.layout import Layout, hull_box
 from models.refusals import Refusal
+from models.text.fusion import AMOUNTS
 from models.training.corpus import Document, collection_of
 from models.training.roughening import roughened
 from models.validation.pairing import Labelled, grouped

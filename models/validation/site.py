@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.comparison import condition_of, pooled_writing
-from models.evidence import fusion
 from models.evidence.calibration import Calibration, Trials
-from models.evidence.ensemble import ask
+from models.evidence.ensemble import predict
 from models.evidence.weighing import SiteCalibration, calibrations
-from models.features.copies import same_strokes
+from models.features.copies import is_duplicate
 from models.runtime import model_version
 from models.signatures.references import References
+from models.text import fusion
 from models.validation.pairing import Labelled, Pair, signature_pairs, text_pairs, trials_of
 from scanner.errors import UnusableInput
 
@@ -43,16 +43,16 @@ def signature_inputs(samples: Sequence[Labelled], pairs: Sequence[Pair]) -> tupl
 
 
 def subset_scores(evidence: fusion.Evidence, script: str) -> list[NDArray]:
-    return [ask(script, evidence.inputs(subset)).score for subset in fusion.SUBSETS[1:]]
+    return [predict(script, evidence.inputs(subset)).score for subset in fusion.SUBSETS[1:]]
 
 
 def refitted(tables: NDArray, trials: Trials, scores: Sequence[NDArray]) -> tuple[NDArray, NDArray]:
     """The last tables refitted, one for each list of scores, and the cross-validated ratios of the very last."""
     tables = tables.copy()
     for place, score in enumerate(scores, len(tables) - len(scores)):
-        calibration, crossed = Calibration(tables[place]).refitted(replace(trials, score=score))
+        calibration, out_of_fold = Calibration(tables[place]).refitted(replace(trials, score=score))
         tables[place] = calibration.table
-    return tables, crossed
+    return tables, out_of_fold
 
 
 def by_condition(family: str, trials: Trials) -> dict[str, NDArray]:
@@ -64,9 +64,9 @@ def by_condition(family: str, trials: Trials) -> dict[str, NDArray]:
 def _is_copy(samples: Sequence[Labelled], pair: Pair) -> bool:
     ours, theirs = samples[pair.questioned], [samples[place] for place in pair.known]
     return ours.writer == theirs[0].writer and (
-        any(same_strokes(one, other) for one in ours.profile.imprints for other in theirs[0].profile.imprints)
+        any(is_duplicate(one, other) for one in ours.profile.fingerprints for other in theirs[0].profile.fingerprints)
         or any(
-            one.lies_on(other)
+            one.is_duplicate_of(other)
             for one in ours.profile.signatures
             for each in theirs
             for other in each.profile.signatures
@@ -83,7 +83,7 @@ def _scored(family: str, samples: Sequence[Labelled]) -> tuple[Trials, list[NDAr
         return None
     if family == "signature":
         inputs, amounts = signature_inputs(samples, pairs)
-        scores = [ask(family, inputs).score]
+        scores = [predict(family, inputs).score]
     else:
         writings = [(pooled_writing([one.profile]), pooled_writing([other.profile])) for one, other in asked]
         amounts = np.array([fusion.amount_of(*each) for each in writings])

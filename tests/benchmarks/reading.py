@@ -17,8 +17,8 @@ from models.features.letters.lexemes import LEXEMES
 from models.features.letters.scores import EVIDENT, naive_bayes, network_log10_lrs, summary_of
 from models.reading.alphabet import spell
 from models.reading.layout import read
-from models.reading.spotting import WORTH_SHOWING, WordIndex, query_of_image, query_of_text, scores
 from models.runtime import use_threads
+from models.text.spotting import WORTH_SHOWING, WordIndex, query_of_image, query_of_text, scores
 from models.training.corpus import documents
 from models.training.reading.lines import STRUCK_OUT
 from models.validation.metrics import balance, eer

@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from models.features.letters.lexemes import LEXEMES
-from models.reading.inspection import describe
+from models.text.inspection import describe
 from models.training.reading.lines import boxes
 
 

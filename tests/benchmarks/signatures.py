@@ -104,7 +104,7 @@ def cheques(filled):
     lines = sorted({file for file, _, _ in rows_of("latin-line")})
     words = [each.path for each in documents(corpus_folder(), "dev") if each.set == "cedar-and"]
     designs, rng = [(grey_of(folder / file), boxes) for file, boxes in fields.items()], np.random.default_rng(0)
-    found, clean, lifted, truths = defaultdict(list), [], [], []
+    found, clean, extracted, truths = defaultdict(list), [], [], []
     for number, (file, known, same) in enumerate(each for name in LISTS for each in rows_of(name)[::2]):
         cheque, boxes = designs[number % len(designs)]
         for field in sorted(set(boxes) - {"signature"}) if filled else ():
@@ -119,9 +119,9 @@ def cheques(filled):
             hit, answer = False, 0
         found[number % len(designs)].append(hit)
         clean.append(ratio(*signed(file), signed(*known)))
-        lifted.append(answer)
+        extracted.append(answer)
         truths.append(same)
-    rates = (eer(np.nan_to_num(each), np.array(truths)) for each in (lifted, clean))
+    rates = (eer(np.nan_to_num(each), np.array(truths)) for each in (extracted, clean))
     print(
         "Filled" if filled else "Blank",
         "cheques, found on each design:",

@@ -8,7 +8,7 @@ from models.cleaning.shading import darkness, full_contrast
 from scanner.page import Page
 
 FORM_FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf"
-"""The finder was not trained on this face."""
+"""The segmenter was not trained on this face."""
 FORM_LINES = ("Name of the account holder", "Reason for the transfer (in full)", "Date and place", "Form 27/B, page 1")
 
 
@@ -20,18 +20,18 @@ def turned(grey, degrees):
     return np.asarray(Image.fromarray(grey).rotate(degrees, Image.BICUBIC, True, fillcolor=int(np.median(grey))))
 
 
-def cover_of(grey):
+def mask_of(grey):
     return np.clip((full_contrast(darkness(grey, cell=8)) - np.float32(25)) / 205, 0, 1)
 
 
 def inked(grey, ink, paper=255):
     """In an ink and on a paper of these grey levels."""
-    return (paper - cover_of(grey) * (paper - ink)).astype(np.uint8)
+    return (paper - mask_of(grey) * (paper - ink)).astype(np.uint8)
 
 
 def in_pencil(grey):
     grain = np.random.default_rng(0).uniform(0.75, 1, grey.shape).astype(np.float32)
-    return (245 - cover_of(grey) * grain * 105).astype(np.uint8)
+    return (245 - mask_of(grey) * grain * 105).astype(np.uint8)
 
 
 def printed_form(shape):
@@ -64,14 +64,14 @@ def photographed(grey):
 
 def pasted(background, writing, box, ink=50):
     """The background with the writing fitted into the box, and the box that the writing then fills."""
-    cover = cover_of(np.pad(writing, 16, constant_values=np.median(writing)))
-    x, y, width, height = cv2.boundingRect((cover > 0.5).view(np.uint8))
-    cover = np.clip(resized(cover[y : y + height, x : x + width], min(box[2] / width, box[3] / height) * 0.95), 0, 1)
-    height, width = cover.shape
+    mask = mask_of(np.pad(writing, 16, constant_values=np.median(writing)))
+    x, y, width, height = cv2.boundingRect((mask > 0.5).view(np.uint8))
+    mask = np.clip(resized(mask[y : y + height, x : x + width], min(box[2] / width, box[3] / height) * 0.95), 0, 1)
+    height, width = mask.shape
     x, y = box[0] + (box[2] - width) // 2, box[1] + (box[3] - height) // 2
     result = background.copy()
     part = result[y : y + height, x : x + width]
-    part[:] = part * (1 - cover * (1 - ink / 255))
+    part[:] = part * (1 - mask * (1 - ink / 255))
     return result, (x, y, width, height)
 
 

@@ -5,13 +5,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from models.chart import chart
 from models.comparison import compare
 from models.edits import PageEdits
 from models.evidence.result import SOURCES
 from models.features import macro
 from models.profile import Profile
 from models.refusals import MixedScripts, SameScan, StaleProfile
+from models.text.chart import chart
 from models.validation.rates import error_rates
 from tests.models.scans import COPIES, RESCANS
 from tests.models.specimens import analysed, signed, slip, text, topics

@@ -12,7 +12,7 @@ from appliance.store.words import MAX_TEXT, checked
 from appliance.system import media
 from appliance.work import casework, enrolment, export, jobs, papers, spotting
 from models.edits import PageEdits
-from models.reading.spotting import query_of_text
+from models.text.spotting import query_of_text
 from scanner.errors import UsageError
 from scanner.page import Box
 from webui.language import _

@@ -1,7 +1,6 @@
-"""The two sources that an examiner can check letter by letter: Latin lexemes, and characters in both scripts."""
+"""The two sources that an examiner can check letter by letter: lexemes and characters."""
 
-from models.features.letters.chart import FEATURE_NAMES, panels
 from models.features.letters.sample import Letters, measure
 from models.features.letters.scores import INPUTS, evidence
 
-__all__ = ["FEATURE_NAMES", "INPUTS", "Letters", "evidence", "measure", "panels"]
+__all__ = ["INPUTS", "Letters", "evidence", "measure"]

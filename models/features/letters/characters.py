@@ -36,8 +36,8 @@ class Outlines:
     """The pixels of each glyph."""
 
     @classmethod
-    def of(cls, cover: Raster, layout: Layout) -> "Outlines":
-        xs, ys, slopes, lengths = outline(cover)
+    def of(cls, mask: Raster, layout: Layout) -> "Outlines":
+        xs, ys, slopes, lengths = outline(mask)
         owner = layout.owner[ys, xs]
         ink = np.bincount(layout.owner[layout.owner > 0], minlength=len(layout.glyphs) + 1)[1:]
         owner = np.where(owner, owner, cv2.dilate(layout.owner, np.ones((3, 3), np.uint8))[ys, xs])

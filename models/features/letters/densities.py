@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.naive_bayes import fit_gamma, ln_gamma_density
+from models.features.naive_bayes import fit_gamma, ln_gamma_density
 
 LEAST_DISTANCE = 1e-3
 

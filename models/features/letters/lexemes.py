@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.features.letters.strokes import Cutout, Strokes
-from models.reading.forms import CLASSES
 from models.reading.layout import Layout, hull_box
+from models.scripts import ScriptName, orthography_of
 from scanner.page import Box, Raster
 
 
@@ -61,25 +61,31 @@ MOST_FEATURES = max(len(lexeme.features) for lexeme in LEXEMES)
 LENGTHS = np.array([len(lexeme.text) for lexeme in LEXEMES])
 
 
-def find_lexemes(glyphs: NDArray, usable: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def find_lexemes(
+    glyphs: NDArray, usable: NDArray[np.bool_], script: ScriptName
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The index in `LEXEMES` and the first glyph of each occurrence whose letters are all usable."""
+    orthography = orthography_of(script)
     found = []
     for lexeme in LEXEMES:
+        if lexeme.text not in orthography.lexemes:
+            found.append(np.empty(0, np.intp))
+            continue
         runs = np.arange(len(glyphs) - len(lexeme.text) + 1)[:, None] + np.arange(len(lexeme.text))
-        spelt = glyphs["kind"][runs] == [CLASSES["latin"].index(letter) for letter in lexeme.text]
+        spelt = glyphs["kind"][runs] == [orthography.letter_classes.index(letter) for letter in lexeme.text]
         in_one_word = glyphs["word"][runs[:, 0]] == glyphs["word"][runs[:, -1]]
         found.append(runs[(spelt & usable[runs]).all(1) & in_one_word, 0])
     return np.repeat(np.arange(len(LEXEMES)), [len(each) for each in found]), np.concatenate(found)
 
 
-def cut_out(cover: Raster, layout: Layout, first: int, count: int = 1) -> tuple[Box, Cutout]:
+def cut_out(mask: Raster, layout: Layout, first: int, count: int = 1) -> tuple[Box, Cutout]:
     """Consecutive glyphs of a page, and the box that they were cut from."""
     x, y, width, height = box = hull_box(layout.glyphs["box"][first : first + count])
     area = np.s_[y : y + height, x : x + width]
     place = layout.owner[area].astype(np.intp) - first
     letter = (place * ((place > 0) & (place <= count))).astype(np.uint8)
     with_soft_edge = cv2.dilate(letter, np.ones((3, 3), np.uint8)) > 0
-    return box, Cutout(cover[area] * (with_soft_edge & ((letter > 0) | (cover[area] <= 127))), letter)
+    return box, Cutout(mask[area] * (with_soft_edge & ((letter > 0) | (mask[area] <= 127))), letter)
 
 
 def lexeme_values(strokes: Strokes, which: NDArray) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from models.edits import PageEdits
 from models.features.letters.characters import FEATURES, PLACES, Outlines, describe
 from models.features.letters.lexemes import LENGTHS, LEXEMES, MOST_FEATURES, cut_out, find_lexemes, lexeme_values
 from models.features.letters.strokes import Strokes
-from models.reading.forms import OTHER
+from models.reading.alphabet import OTHER
 from models.reading.layout import Layout
 from scanner.page import Raster
 
@@ -30,7 +30,7 @@ class Letters:
     """A row for each character, and a row for each lexeme. Glyphs are indices into the page's `Layout.glyphs`."""
 
     kind: Raster
-    """The index in `forms.CLASSES`."""
+    """The index in the script's `letter_classes`."""
     shape: Raster
     """The 74 features and 4 places."""
     glyph: NDArray[np.uint16]
@@ -86,11 +86,11 @@ def measure(ink: Ink, layout: Layout, edits: PageEdits) -> Letters:
         return Letters.none()
     usable = _usable(ink, glyphs, edits)
     chosen = np.flatnonzero(usable)
-    outlines = Outlines.of(ink.cover, layout)
-    which, firsts = find_lexemes(glyphs, usable & (ink.script == "latin"))
+    outlines = Outlines.of(ink.mask, layout)
+    which, firsts = find_lexemes(glyphs, usable, ink.script)
     values = np.empty((0, MOST_FEATURES), np.float32)
     if len(which):
-        cutouts = [cut_out(ink.cover, layout, *run)[1] for run in zip(firsts, LENGTHS[which], strict=True)]
+        cutouts = [cut_out(ink.mask, layout, *run)[1] for run in zip(firsts, LENGTHS[which], strict=True)]
         values = lexeme_values(Strokes(cutouts), which)
     whole = np.isfinite(values).all(1)
     which, firsts = which[whole], firsts[whole]

@@ -6,16 +6,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
-from models.evidence.naive_bayes import NaiveBayes
-from models.evidence.odds import expit
 from models.features.letters.characters import centred, correlation_distance
 from models.features.letters.densities import Densities
-from models.features.letters.habits import HabitModel, Habits, cosine, habit_model, worth
 from models.features.letters.lexemes import LEXEMES, Lexeme
+from models.features.letters.plda import Plda, PldaStatistics, cosine, effective_count, plda_model
 from models.features.letters.sample import Letters
+from models.features.naive_bayes import NaiveBayes
+from models.odds import expit
 from models.reading.pixels import in_runs
 from models.runtime import Floats, network, table
+from models.scripts import ScriptName, readable_scripts
 
 INPUTS = {
     "lexemes": ("networks", "naive Bayes", "amount"),
@@ -34,28 +34,28 @@ def spread_over(count: NDArray | int) -> NDArray[np.intp]:
 
 @dataclass(frozen=True, eq=False)
 class LexemeSummary:
-    habits: Habits
+    statistics: PldaStatistics
     values: list[NDArray]
     """For each lexeme, the paper's features of each occurrence."""
     means: list[NDArray]
     """And their mean, with outliers drawn in, in units of their spread among writers."""
 
     @classmethod
-    def of(cls, letters: Letters, model: HabitModel, ranges: NDArray) -> "LexemeSummary":
+    def of(cls, letters: Letters, model: Plda, ranges: NDArray) -> "LexemeSummary":
         """`ranges` holds the lowest and highest usual value of each lexeme's features."""
         values, means = [], []
         for number, (lexeme, (low, high)) in enumerate(zip(LEXEMES, ranges, strict=True)):
             own = letters.lexeme_values[letters.lexeme == number]
             values.append(own[:, : len(lexeme.features)])
             means.append((np.clip(own, low, high).sum(0) * 4 / (high - low) / max(len(own), 1))[EVIDENT[number]])
-        return cls(model.habits(letters.lexeme, letters.lexeme_shape), values, means)
+        return cls(model.statistics(letters.lexeme, letters.lexeme_shape), values, means)
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
     """What comparing needs of a sample, worked out once."""
 
-    habits: Habits
+    statistics: PldaStatistics
     slot: NDArray[np.intp]
     """Each class's row of `paired`."""
     paired: Floats
@@ -65,26 +65,26 @@ class Summary:
 _summaries: WeakKeyDictionary[Letters, Summary] = WeakKeyDictionary()
 
 
-def summary_of(letters: Letters, script: Script) -> Summary:
+def summary_of(letters: Letters, script: ScriptName) -> Summary:
     if (summary := _summaries.get(letters)) is None:
-        habits = habit_model(f"characters-{script}").habits(letters.kind, letters.shape)
+        statistics = plda_model(f"characters-{script}").statistics(letters.kind, letters.shape)
         counts = np.bincount(letters.kind)
         order, starts = in_runs(letters.kind)
         paired = centred(letters.shape[order[starts[:, None] + spread_over(counts[counts > 0])]])
         lexemes = None
         if len(letters.lexeme):
-            lexemes = LexemeSummary.of(letters, habit_model("lexemes"), table("lexemes")["ranges"])
-        summary = _summaries[letters] = Summary(habits, np.cumsum(counts > 0) - 1, paired, lexemes)
+            lexemes = LexemeSummary.of(letters, plda_model("lexemes"), table("lexemes")["ranges"])
+        summary = _summaries[letters] = Summary(statistics, np.cumsum(counts > 0) - 1, paired, lexemes)
     return summary
 
 
-def shared(questioned: Habits, known: Habits) -> NDArray[np.intp]:
+def shared(questioned: PldaStatistics, known: PldaStatistics) -> NDArray[np.intp]:
     return np.flatnonzero(questioned.counts * known.counts)
 
 
-def pairs_worth(questioned: Habits, known: Habits) -> NDArray:
+def effective_pairs(questioned: PldaStatistics, known: PldaStatistics) -> NDArray:
     """For each class, the precision of the difference between the two means, in occurrences."""
-    first, second = worth(questioned.counts), worth(known.counts)
+    first, second = effective_count(questioned.counts), effective_count(known.counts)
     return first * second / np.maximum(first + second, 1e-9)
 
 
@@ -98,11 +98,11 @@ def naive_bayes(questioned: NDArray, known: NDArray, lexeme: Lexeme) -> tuple[ND
     return distances.mean(0), NaiveBayes(table("lexemes")[f"naive-bayes-{lexeme.text}"]).log10_lr(distances).mean(0)
 
 
-def network_inputs(questioned: LexemeSummary, known: LexemeSummary, model: HabitModel) -> dict[int, NDArray]:
+def network_inputs(questioned: LexemeSummary, known: LexemeSummary, model: Plda) -> dict[int, NDArray]:
     """For each lexeme that both have: each feature's distance, how noisy those are, and the likeness of outline."""
     kinds = np.flatnonzero([len(q) * len(k) for q, k in zip(questioned.values, known.values, strict=True)])
-    outline = np.arcsinh(model.ln_lr(questioned.habits, known.habits, kinds) / 4)
-    noise = 1 / np.sqrt(np.maximum(pairs_worth(questioned.habits, known.habits)[kinds], 0.25))
+    outline = np.arcsinh(model.ln_lr(questioned.statistics, known.statistics, kinds) / 4)
+    noise = 1 / np.sqrt(np.maximum(effective_pairs(questioned.statistics, known.statistics)[kinds], 0.25))
     return {
         number: np.append(np.abs(questioned.means[number] - known.means[number]), others)
         for number, *others in zip(kinds.tolist(), noise, outline, strict=True)
@@ -112,13 +112,13 @@ def network_inputs(questioned: LexemeSummary, known: LexemeSummary, model: Habit
 def network_log10_lrs(questioned: LexemeSummary, known: LexemeSummary) -> dict[int, float]:
     """The paper's prediction: the mean over the posterior's members of the chance of one writer, here as odds."""
     ratios = {}
-    for number, inputs in network_inputs(questioned, known, habit_model("lexemes")).items():
+    for number, inputs in network_inputs(questioned, known, plda_model("lexemes")).items():
         chance = expit(network(f"lexeme-{LEXEMES[number].text}")(inputs[None]).astype(float)).mean()
         ratios[number] = float(np.log10(chance / (1 - chance)))
     return ratios
 
 
-def correlations(questioned: Summary, known: Summary, kinds: NDArray, script: Script) -> tuple[NDArray, NDArray]:
+def correlations(questioned: Summary, known: Summary, kinds: NDArray, script: ScriptName) -> tuple[NDArray, NDArray]:
     """Each class's correlation distance and log10 ratio, as means over pairs of occurrences."""
     distances = correlation_distance(questioned.paired[questioned.slot[kinds]], known.paired[known.slot[kinds]])
     densities = Densities(table(f"characters-{script}")["densities"][:, kinds, None, None])
@@ -129,30 +129,32 @@ def _lexeme_evidence(questioned: LexemeSummary | None, known: LexemeSummary | No
     if questioned is None or known is None or not (ratios := network_log10_lrs(questioned, known)):
         return [0.0] * len(INPUTS["lexemes"])
     naive = sum(naive_bayes(questioned.values[n], known.values[n], LEXEMES[n])[1][EVIDENT[n]].sum() for n in ratios)
-    amount = np.log1p(pairs_worth(questioned.habits, known.habits).sum())
+    amount = np.log1p(effective_pairs(questioned.statistics, known.statistics).sum())
     return [np.arcsinh(sum(ratios.values()) / 2), np.arcsinh(naive), amount / 2]
 
 
-def _character_evidence(questioned: Summary, known: Summary, script: Script) -> list[float]:
-    first, second = questioned.habits, known.habits
+def _character_evidence(questioned: Summary, known: Summary, script: ScriptName) -> list[float]:
+    first, second = questioned.statistics, known.statistics
     if not len(kinds := shared(first, second)):
         return [0.0] * len(INPUTS["characters"])
-    model = habit_model(f"characters-{script}")
-    worths = pairs_worth(first, second)[kinds]
-    amount = worths.sum()
+    model = plda_model(f"characters-{script}")
+    effective = effective_pairs(first, second)[kinds]
+    amount = effective.sum()
     # A cosine that rests on few letters is shrunk, so that it reads alike for a word and for a page.
     trust = np.sqrt(amount / (amount + 5))
     return [
         np.arcsinh(model.ln_lr(first, second, kinds).sum() / np.sqrt(amount) / 4),
         5 * trust * model.agreement(first, second, kinds),
         2 * trust * cosine(first.hand, second.hand),
-        5 * trust * (correlations(questioned, known, kinds, script)[1] @ worths) / amount,
+        5 * trust * (correlations(questioned, known, kinds, script)[1] @ effective) / amount,
         np.log1p(amount) / 3,
     ]
 
 
-def evidence(questioned: Letters, known: Letters, script: Script) -> dict[str, Floats]:
+def evidence(questioned: Letters, known: Letters, script: ScriptName) -> dict[str, Floats]:
     """The fusion's `INPUTS`, each of about unit scale; all zeros for a source with nothing to compare."""
+    if script not in readable_scripts():
+        return {source: np.zeros(len(names), np.float32) for source, names in INPUTS.items()}
     first, second = summary_of(questioned, script), summary_of(known, script)
     return {
         "lexemes": np.array(_lexeme_evidence(first.lexemes, second.lexemes), np.float32),

@@ -32,10 +32,10 @@ class Skeleton:
         return np.bincount(self.segments.ravel(), minlength=len(self.points))
 
 
-def _polygons(cover: Raster) -> tuple[NDArray[np.float32], NDArray[np.intp], NDArray[np.intp]]:
+def _polygons(mask: Raster) -> tuple[NDArray[np.float32], NDArray[np.intp], NDArray[np.intp]]:
     """The corners of all outlines, and for each the index of the one before and the one after."""
-    mask = cv2.resize(cover, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_LINEAR_EXACT) > 100
-    outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    binary = cv2.resize(mask, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_LINEAR_EXACT) > 100
+    outlines = cv2.findContours(binary.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     lengths = np.array([len(each) for each in outlines], np.intp)
     counts = np.where(lengths >= 3 * SIDE, lengths // SIDE, 0)
     outline = np.repeat(np.arange(len(counts)), counts)
@@ -82,8 +82,8 @@ def _without_spurs(segments: NDArray[np.intp], count: int) -> NDArray[np.intp]:
     return segments
 
 
-def skeleton_of(cover: Raster) -> Skeleton:
-    corners, before, after = _polygons(cover)
+def skeleton_of(mask: Raster) -> Skeleton:
+    corners, before, after = _polygons(mask)
     if not len(corners):
         return Skeleton(np.empty((0, 2), np.float32), np.empty((0, 2), np.intp))
     triangles = _triangles(corners, before, after)

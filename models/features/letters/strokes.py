@@ -25,7 +25,7 @@ LOOP_SHARE = 0.75
 class Cutout:
     """The ink of one or more letters, and nothing of their neighbours."""
 
-    cover: Raster
+    mask: Raster
     letter: Raster
     """Which letter each pixel belongs to, from 1; 0 on paper."""
 
@@ -39,17 +39,17 @@ class Strokes:
     def __init__(self, cutouts: Sequence[Cutout]) -> None:
         self._count = len(cutouts)
         self._letters = max(int(cutout.letter.max()) for cutout in cutouts)
-        widths = np.array([cutout.cover.shape[1] + 2 * PADDING for cutout in cutouts])
+        widths = np.array([cutout.mask.shape[1] + 2 * PADDING for cutout in cutouts])
         self._starts = widths.cumsum() - widths
-        height = max(len(cutout.cover) for cutout in cutouts) + 2 * PADDING
-        self._cover, letter = np.zeros((2, height, widths.sum()), np.uint8)
+        height = max(len(cutout.mask) for cutout in cutouts) + 2 * PADDING
+        self._mask, letter = np.zeros((2, height, widths.sum()), np.uint8)
         for cutout, start in zip(cutouts, self._starts + PADDING, strict=True):
-            area = np.s_[PADDING : PADDING + len(cutout.cover), start : start + cutout.cover.shape[1]]
-            self._cover[area], letter[area] = cutout.cover, cutout.letter
-        self._mask = (self._cover > 127).view(np.uint8)
+            area = np.s_[PADDING : PADDING + len(cutout.mask), start : start + cutout.mask.shape[1]]
+            self._mask[area], letter[area] = cutout.mask, cutout.letter
+        self._binary = (self._mask > 127).view(np.uint8)
         self._letter = np.where(letter, letter, cv2.dilate(letter, np.ones((3, 3), np.uint8)))
         self._cutout_at = np.repeat(np.arange(self._count), widths)
-        self._skeleton = skeleton_of(self._cover)
+        self._skeleton = skeleton_of(self._mask)
         self._points = np.vstack([self._skeleton.points, [np.nan, np.nan]])
         self._slot = self._slots(np.rint(self._skeleton.points).astype(np.intp))
         self._cutout = self._slot // self._letters
@@ -87,19 +87,19 @@ class Strokes:
     def connected(self) -> NDArray:
         """Whether ink flooded from the first letter's top reaches the second's."""
         xs, ys = np.rint(np.nan_to_num(self.tops)).astype(np.intp).T
-        first, second = cv2.connectedComponents((self._cover > 63).view(np.uint8))[1][ys, xs][:2]
+        first, second = cv2.connectedComponents((self._mask > 63).view(np.uint8))[1][ys, xs][:2]
         return (first == second) & (first > 0)
 
     @cached_property
     def stroke_width(self) -> NDArray:
         """Twice the ink pixels over the edge pixels of the chain code."""
         edges = np.concatenate([np.empty((0, 1, 2), np.intp), *self._outlines[0]])[:, 0, 0]
-        ink = np.add.reduceat(self._cover.sum(0), self._starts) / 255
+        ink = np.add.reduceat(self._mask.sum(0), self._starts) / 255
         return 2 * ink / np.maximum(np.bincount(self._cutout_at[edges], minlength=self._count), 1)
 
     @cached_property
     def _outlines(self) -> tuple[Sequence[NDArray], NDArray]:
-        return cv2.findContours(self._mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+        return cv2.findContours(self._binary, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
 
     @cached_property
     def loops(self) -> NDArray:

@@ -6,14 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
-from models.reading.alphabet import ALPHABETS
-from models.reading.forms import classes_of
+from models.reading.alphabet import classes_of
 from models.reading.segmenting.gaps import Clusters
 from models.reading.segmenting.slopes import SLOPES, outline
 from models.reading.segmenting.words import Span
 from models.reading.strip import FRAME, HEIGHT
 from models.runtime import Floats
+from models.scripts import ScriptName, orthography_of
 from scanner.page import Raster
 
 CHOICES = 4
@@ -40,9 +39,10 @@ class Characters:
     ln_p: NDArray[np.float32]
 
 
-def characters_of(spans: list[Span], script: Script) -> Characters:
+def characters_of(spans: list[Span], script: ScriptName) -> Characters:
     classes = [
-        classes_of("".join(ALPHABETS[script][label] for label in span.spelling.labels), script) for span in spans
+        classes_of("".join(orthography_of(script).alphabet[label] for label in span.spelling.labels), script)
+        for span in spans
     ]
     sizes = np.concatenate([sizes for _, sizes in classes])
     starts = sizes.cumsum() - sizes

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
 from models.reading.pixels import in_runs, pixels, ranges
 from models.reading.strip import ROWS_PER_SPREAD, Course
 from models.runtime import Floats, network
+from models.scripts import ScriptName
 from scanner.page import Raster
 
 GAP_FEATURES = (
@@ -87,11 +87,11 @@ def _features(cluster: NDArray, starts: NDArray, along: NDArray, rise: NDArray) 
     return np.maximum.accumulate(gaps) + 0.01 * np.arange(len(gaps)), np.array(columns, np.float32).T
 
 
-def clusters_of(cover: Raster, course: Course) -> Clusters:
-    mask = (cover > 127).view(np.uint8)
-    xs, ys = pixels(mask)
+def clusters_of(mask: Raster, course: Course) -> Clusters:
+    binary = (mask > 127).view(np.uint8)
+    xs, ys = pixels(binary)
     along, rise = course.along(xs, ys), course.rise(xs, ys) * (ROWS_PER_SPREAD / course.spread)
-    cluster = _cluster_of(cv2.connectedComponents(mask)[1][ys, xs] - 1, along, rise)
+    cluster = _cluster_of(cv2.connectedComponents(binary)[1][ys, xs] - 1, along, rise)
     order, starts = in_runs(cluster)
     cluster, along = cluster[order], along[order]
     gaps, features = _features(cluster, starts, along, rise[order])
@@ -100,7 +100,7 @@ def clusters_of(cover: Raster, course: Course) -> Clusters:
     return Clusters(xs[order], ys[order], along, gaps, features)
 
 
-def word_gap_odds(lines: list[Clusters], script: Script) -> list[Floats]:
+def word_gap_odds(lines: list[Clusters], script: ScriptName) -> list[Floats]:
     """For each gap of each line, the natural-log odds that it parts two words."""
     features = np.vstack([line.features for line in lines] + [np.zeros((1, len(GAP_FEATURES)), np.float32)])
     odds = network(f"gaps-{script}")(features)[:, 0]

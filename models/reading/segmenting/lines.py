@@ -30,7 +30,7 @@ STRAY_DISTANCE = 2.0
 @dataclass(frozen=True, eq=False)
 class LineImage:
     box: Box
-    cover: Raster
+    mask: Raster
     """What lies in the box, without the ink of other lines."""
 
 
@@ -47,9 +47,9 @@ class _Pieces:
     size: float
 
 
-def _pieces(mask: Raster) -> _Pieces:
-    xs, ys = pixels(mask)
-    piece = cv2.connectedComponents(mask)[1][ys, xs].astype(np.intp) - 1
+def _pieces(binary: Raster) -> _Pieces:
+    xs, ys = pixels(binary)
+    piece = cv2.connectedComponents(binary)[1][ys, xs].astype(np.intp) - 1
     order, starts = in_runs(piece)
     (left, right), (top, bottom) = ranges(xs[order], starts), ranges(ys[order], starts)
     width, height, area = right - left + 1, bottom - top + 1, np.bincount(piece)
@@ -178,12 +178,12 @@ def _assign(pieces: _Pieces) -> NDArray[np.intp]:
     return line
 
 
-def find_lines(cover: Raster) -> list[LineImage]:
+def find_lines(mask: Raster) -> list[LineImage]:
     """The lines of a level page, from the top."""
-    mask = (cover > 127).view(np.uint8)
-    if not mask.any():
+    binary = (mask > 127).view(np.uint8)
+    if not binary.any():
         return []
-    pieces = _pieces(mask)
+    pieces = _pieces(binary)
     line = _assign(pieces)
     found = []
     for number in np.flatnonzero(np.bincount(line + 1)[1:]):
@@ -193,7 +193,7 @@ def find_lines(cover: Raster) -> list[LineImage]:
         width, height = int(xs.max()) - x + 1, int(ys[-1]) - y + 1
         kept = np.zeros((height, width), np.uint8)
         kept[ys - y, xs - x] = 255
-        # The soft edges of the strokes lie just outside the mask.
+        # The soft edges of the strokes lie just outside the binary image.
         cv2.dilate(kept, np.ones((3, 3), np.uint8), kept)
-        found.append(LineImage((x, y, width, height), cover[y : y + height, x : x + width] & kept))
+        found.append(LineImage((x, y, width, height), mask[y : y + height, x : x + width] & kept))
     return found

@@ -12,12 +12,12 @@ FAINTEST_EDGE = 150
 """Of the Sobel gradient, which is 1020 across a sharp edge."""
 
 
-def outline(cover: Raster) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], NDArray[np.float32]]:
+def outline(mask: Raster) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], NDArray[np.float32]]:
     """The column and row of each element, the two slopes that it lies between, and its length along each.
 
     Slopes are read from the soft edge, which is finer than the steps of a traced chain code.
     """
-    across, down = cv2.spatialGradient(cover, borderType=cv2.BORDER_REPLICATE)
+    across, down = cv2.spatialGradient(mask, borderType=cv2.BORDER_REPLICATE)
     xs, ys = pixels(np.abs(across) + np.abs(down) > FAINTEST_EDGE)
     dx, dy = across[ys, xs].astype(np.float32), down[ys, xs].astype(np.float32)
     # The outline runs at right angles to the gradient; slope 0 is level and slope 2 upright.

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from models.scripts import SCRIPTS
 from scanner.page import Raster
 
 FONTS = Path("/usr/share/fonts")
@@ -45,7 +46,7 @@ ALPHABETS = {
         )
     },
 }
-THIRD_SCRIPTS = tuple(ALPHABETS)[5:]
+THIRD_SCRIPTS = tuple(name for name in ALPHABETS if name not in ("capitals", "digits", "signs", *SCRIPTS))
 
 
 @cache

@@ -5,10 +5,11 @@ from math import ceil
 from pathlib import Path
 
 import models
-from models.reading.alphabet import ALPHABETS
+from models.scripts import ScriptName, lexemes_of, orthography_of, readable_scripts
 from models.training.reading.letters import TooFewLetters, train_characters, train_lexemes
 from models.training.reading.lines import transcribed_lines
-from models.training.reading.recognisers import train_arabic, train_latin
+from models.training.reading.recogniser import Recogniser
+from models.training.reading.recognisers import train_by_transfer, train_from_scratch
 from models.training.reading.segmenters import train_segmenters
 from models.training.reading.writers import sheets_of
 
@@ -26,32 +27,34 @@ def _keep_shipped(out: Path, why: str, *patterns: str) -> None:
 
 
 def train_readers(corpus: Path, out: Path, effort: float) -> None:
-    latin = None
-    for script in ALPHABETS:
+    trained: dict[ScriptName, Recogniser] = {}
+    for script in readable_scripts():
         if (lines := transcribed_lines(corpus, script)) < (least := ceil(LEAST_LINES * effort)):
             names = (f"{name}-{script}.*" for name in ("recogniser", "gaps", "prototypes"))
             _keep_shipped(out, f"it needs {least} transcribed lines, and there are {lines}", *names)
             continue
-        if script == "latin":
-            latin = train_latin(corpus, out, effort)
+        if starts_from := orthography_of(script).starts_from:
+            trained[script] = train_by_transfer(corpus, script, out, effort, trained.get(starts_from))
         else:
-            train_arabic(corpus, out, effort, latin)
+            trained[script] = train_from_scratch(corpus, script, out, effort)
         train_segmenters(corpus, script, out, effort)
 
 
 def train_letters(corpus: Path, out: Path, effort: float) -> None:
     why = "too few were read in two samples each of several writers"
-    for script in ALPHABETS:
+    with_lexemes = []
+    for script in readable_scripts():
         sheets = sheets_of(corpus, script, effort)
         try:
             train_characters(sheets, script, out)
         except TooFewLetters:
             _keep_shipped(out, why, f"characters-{script}.npz")
-        try:
-            if script == "latin":
-                train_lexemes(sheets, out, effort)
-        except TooFewLetters:
-            _keep_shipped(out, why, "lexeme*")
+        if lexemes_of(script):
+            with_lexemes += sheets
+    try:
+        train_lexemes(with_lexemes, out, effort)
+    except TooFewLetters:
+        _keep_shipped(out, why, "lexeme*")
 
 
 def train(corpus: Path, out: Path, effort: float) -> None:

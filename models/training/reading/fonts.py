@@ -5,24 +5,19 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from models.cleaning.ink import Script
+from models.scripts import SCRIPTS, ScriptName, orthography_of
 from models.training.reading.lines import Example, example_of
 
 FONT_FOLDER = Path("/usr/share/fonts")
-FONTS = {
-    "latin": "dkg dkgIt Breip DancingScript-Regular Ecolier-court Kristi Rufscript010 "
-    "ComicNeue-Light ComicNeue-Italic NotoSans-Italic",
-    "arabic": "Amiri-Regular Amiri-Slanted NotoNaskhArabic-Regular NotoSansArabic-Regular NotoNastaliqUrdu-Regular "
-    "KacstPen KacstBook KacstFarsi KacstLetter KacstNaskh KacstQurn KacstOffice ae_Tholoth ae_Nice",
-}
-"""File names, in the Debian packages that docs/reading.md lists. Those that are not installed are left out."""
 FONT_SIZE = 40
 CAPITALS_SHARE = 0.25
 """Forms are often filled in capitals, of which running text has few."""
 
 
-def rendered_examples(sentences: list[str], script: Script, count: int, random: np.random.Generator) -> list[Example]:
-    names = FONTS[script].split()
+def rendered_examples(
+    sentences: list[str], script: ScriptName, count: int, random: np.random.Generator
+) -> list[Example]:
+    names = orthography_of(script).fonts
     paths = sorted(path for path in FONT_FOLDER.rglob("*.[ot]tf") if path.stem in names)
     fonts = [ImageFont.truetype(path, FONT_SIZE) for path in paths]
     words = [word for sentence in sentences for word in sentence.split() if word.isalpha()]
@@ -30,7 +25,7 @@ def rendered_examples(sentences: list[str], script: Script, count: int, random: 
     examples = []
     for _ in range(count if fonts and words else 0):
         chosen = [pool[random.integers(len(pool))] for pool in (words, distinct) for _ in range(3)]
-        if script == "latin" and random.random() < 0.3:
+        if not SCRIPTS[script].right_to_left and random.random() < 0.3:
             chosen.append(str(random.integers(10 ** random.integers(1, 7))))
         random.shuffle(chosen)
         text = " ".join(chosen)

@@ -10,18 +10,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
-from models.evidence.naive_bayes import NaiveBayes
 from models.features.letters.characters import centred, correlation_distance
 from models.features.letters.densities import Densities
-from models.features.letters.habits import HabitModel
 from models.features.letters.lexemes import LEXEMES, MOST_FEATURES
+from models.features.letters.plda import Plda
 from models.features.letters.sample import Letters
 from models.features.letters.scores import LexemeSummary, network_inputs
-from models.reading.forms import CLASSES
+from models.features.naive_bayes import NaiveBayes
+from models.scripts import ScriptName, orthography_of
 from models.training.hmc import sample_posterior
-from models.training.reading.habits import fit_habits
-from models.training.reading.writers import Sheet
+from models.training.reading.plda import fit_plda
+from models.training.reading.writers import SheetLetters
 
 SEED = 3
 HIDDEN_UNITS = 3
@@ -37,7 +36,7 @@ class TooFewLetters(ValueError):
     """The sheets hold too few pairs of a letter, from one writer and from two, to fit its model."""
 
 
-def _pairs(sheets: Sequence[Sheet], owner: NDArray, random: np.random.Generator) -> tuple[NDArray, NDArray]:
+def _pairs(sheets: Sequence[SheetLetters], owner: NDArray, random: np.random.Generator) -> tuple[NDArray, NDArray]:
     """Pairs of rows, whose sheets are `owner`: from one writer's different sheets, and from two writers of a set."""
     writer = np.unique([sheet.writer for sheet in sheets], return_inverse=True)[1][owner]
     source = np.unique([sheet.set for sheet in sheets], return_inverse=True)[1][owner]
@@ -51,25 +50,25 @@ def _pairs(sheets: Sequence[Sheet], owner: NDArray, random: np.random.Generator)
     return same[np.diff(owner[same])[:, 0] != 0], different[np.diff(writer[different])[:, 0] != 0]
 
 
-def _rows(sheets: Sequence[Sheet], lexemes: bool) -> tuple[Letters, NDArray[np.intp], NDArray[np.intp]]:
+def _rows(sheets: Sequence[SheetLetters], lexemes: bool) -> tuple[Letters, NDArray[np.intp], NDArray[np.intp]]:
     """Everyone's letters, with the sheet and the writer of each character or lexeme."""
     letters = [sheet.letters for sheet in sheets]
     owner = np.repeat(np.arange(len(sheets)), [len(each.lexeme if lexemes else each.kind) for each in letters])
     return Letters.join(letters), owner, np.unique([sheet.writer for sheet in sheets], return_inverse=True)[1][owner]
 
 
-def _stored(model: HabitModel) -> dict[str, NDArray]:
+def _stored(model: Plda) -> dict[str, NDArray]:
     return {name: array.astype(np.float16) for name, array in asdict(model).items()}
 
 
-def train_characters(sheets: Sequence[Sheet], script: Script, out: Path) -> None:
+def train_characters(sheets: Sequence[SheetLetters], script: ScriptName, out: Path) -> None:
     """A class with few pairs takes the densities of all classes together."""
     random = np.random.default_rng(SEED)
     letters, owner, writer = _rows(sheets, lexemes=False)
     if not len(owner):
         raise TooFewLetters
     distances = []
-    for kind in range(len(CLASSES[script])):
+    for kind in range(len(orthography_of(script).letter_classes)):
         rows = centred(letters.shape[letters.kind == kind])[:, None]
         pairs = _pairs(sheets, owner[letters.kind == kind], random)
         distances.append([correlation_distance(rows[each[:, 0]], rows[each[:, 1]]).ravel() for each in pairs])
@@ -78,14 +77,14 @@ def train_characters(sheets: Sequence[Sheet], script: Script, out: Path) -> None
         raise TooFewLetters
     pooled = Densities.fit(same, different)
     densities = [Densities.fit(*own) if min(map(len, own)) >= LEAST_PAIRS else pooled for own in distances]
-    model = fit_habits(letters.kind, letters.shape, writer, owner, len(CLASSES[script]))
+    model = fit_plda(letters.kind, letters.shape, writer, owner, len(orthography_of(script).letter_classes))
     arrays = _stored(model) | {"densities": np.column_stack([each.parameters for each in densities])}
     np.savez_compressed(out / f"characters-{script}.npz", **arrays)  # type: ignore[arg-type]
 
 
-def _lexeme_habits(sheets: Sequence[Sheet]) -> HabitModel:
+def _lexeme_plda(sheets: Sequence[SheetLetters]) -> Plda:
     letters, owner, writer = _rows(sheets, lexemes=True)
-    return fit_habits(letters.lexeme, letters.lexeme_shape, writer, owner, len(LEXEMES))
+    return fit_plda(letters.lexeme, letters.lexeme_shape, writer, owner, len(LEXEMES))
 
 
 def _some(letters: Letters, random: np.random.Generator) -> Letters:
@@ -95,7 +94,7 @@ def _some(letters: Letters, random: np.random.Generator) -> Letters:
     return replace(letters, **{name: getattr(letters, name)[kept] for name in names})
 
 
-def network_examples(sheets: Sequence[Sheet], ranges: NDArray) -> dict[int, list[tuple[NDArray, bool, str]]]:
+def network_examples(sheets: Sequence[SheetLetters], ranges: NDArray) -> dict[int, list[tuple[NDArray, bool, str]]]:
     """For each lexeme: the inputs of pairs of sheets, whether one writer wrote both, and who wrote the first."""
     random = np.random.default_rng(SEED)
     by_writer = defaultdict(list)
@@ -104,7 +103,7 @@ def network_examples(sheets: Sequence[Sheet], ranges: NDArray) -> dict[int, list
     examples = defaultdict(list)
     for fold in range(FOLDS):
         own = list(by_writer)[fold::FOLDS]
-        model = _lexeme_habits([sheet for sheet in sheets if sheet.writer not in own])
+        model = _lexeme_plda([sheet for sheet in sheets if sheet.writer not in own])
         by_set = defaultdict(list)
         for sheet in (sheet for writer in own for sheet in by_writer[writer]):
             by_set[sheet.set].append(sheet)
@@ -119,7 +118,7 @@ def network_examples(sheets: Sequence[Sheet], ranges: NDArray) -> dict[int, list
     return examples
 
 
-def train_lexemes(sheets: Sequence[Sheet], out: Path, effort: float) -> None:
+def train_lexemes(sheets: Sequence[SheetLetters], out: Path, effort: float) -> None:
     random = np.random.default_rng(SEED)
     letters, owner, _ = _rows(sheets, lexemes=True)
     if len({sheet.writer for sheet in sheets}) < 2 * FOLDS:
@@ -128,7 +127,7 @@ def train_lexemes(sheets: Sequence[Sheet], out: Path, effort: float) -> None:
     if min(len(side) for both in pairs for side in both) < LEAST_PAIRS:
         raise TooFewLetters
     ranges = np.zeros((len(LEXEMES), 2, MOST_FEATURES))
-    arrays = _stored(_lexeme_habits(sheets)) | {"ranges": ranges}
+    arrays = _stored(_lexeme_plda(sheets)) | {"ranges": ranges}
     for number, (lexeme, (same, different)) in enumerate(zip(LEXEMES, pairs, strict=True)):
         values = letters.lexeme_values[letters.lexeme == number]
         ranges[number] = np.quantile(values, [0.025, 0.975], axis=0)
@@ -140,6 +139,6 @@ def train_lexemes(sheets: Sequence[Sheet], out: Path, effort: float) -> None:
     np.savez_compressed(out / "lexemes.npz", **arrays)  # type: ignore[arg-type]
     for number, examples in sorted(network_examples(sheets, ranges).items()):
         inputs, same, writers = (np.array(column) for column in zip(*examples, strict=True))
-        worth = 2.0 * PAIRS_PER_WRITER * len(set(writers))
-        posterior = sample_posterior(inputs, same, HIDDEN_UNITS, worth, SEED, max(ceil(200 * effort), 60))
+        sample_weight = 2.0 * PAIRS_PER_WRITER * len(set(writers))
+        posterior = sample_posterior(inputs, same, HIDDEN_UNITS, sample_weight, SEED, max(ceil(200 * effort), 60))
         posterior.export(inputs, out / f"lexeme-{LEXEMES[number].text}.tflite")

@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from models.cleaning.ink import Script
 from models.reading.alphabet import spell
 from models.reading.segmenting.lines import find_lines
 from models.reading.strip import course_of, straighten
+from models.scripts import ScriptName
 from models.training.corpus import UNSEEN_SETS, Document, documents, read_table
 from scanner.page import Box, Raster
 
@@ -28,11 +28,11 @@ class Example:
     text: str
 
 
-def example_of(cover: Raster, text: str, script: Script) -> Example:
-    return Example(straighten(cover, course_of(cover, script)), spell(text, script))
+def example_of(mask: Raster, text: str, script: ScriptName) -> Example:
+    return Example(straighten(mask, course_of(mask, script)), spell(text, script))
 
 
-def seen_documents(corpus: Path, script: Script) -> list[Document]:
+def seen_documents(corpus: Path, script: ScriptName) -> list[Document]:
     """What the networks may learn from."""
     by_writer = defaultdict(list)
     for document in documents(corpus):
@@ -72,7 +72,7 @@ def prompt(document: Document) -> str:
     return rows[0]["text"] if rows else ""
 
 
-def binary_cover(document: Document) -> Raster:
+def thresholded_mask(document: Document) -> Raster:
     return np.asarray(cv2.threshold(document.page().grey, 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1], np.uint8)
 
 
@@ -84,13 +84,13 @@ def _cut(parts: np.ndarray, areas: np.ndarray, box: Box) -> Raster:
     return (own * np.uint8(255)).take(inside)
 
 
-def _without_scraps(cover: Raster) -> Raster:
+def _without_scraps(mask: Raster) -> Raster:
     """A line crop without the bits of its neighbours that lie on its upper and lower edges."""
-    _, parts, stats, centres = cv2.connectedComponentsWithStats(cover)
+    _, parts, stats, centres = cv2.connectedComponentsWithStats(mask)
     top, height, area = stats[1:, 1], stats[1:, 3], stats[1:, 4]
     middle = np.average(centres[1:, 1], weights=area)
-    on_edge = (top == 0) | (top + height == len(cover))
-    scrap = on_edge & (np.abs(centres[1:, 1] - middle) > 0.3 * len(cover)) & (height < 0.25 * len(cover))
+    on_edge = (top == 0) | (top + height == len(mask))
+    scrap = on_edge & (np.abs(centres[1:, 1] - middle) > 0.3 * len(mask)) & (height < 0.25 * len(mask))
     return (np.r_[False, ~scrap] * np.uint8(255)).take(parts)
 
 
@@ -102,29 +102,29 @@ def _transcript(document: Document) -> list[str]:
 
 def labelled_images(document: Document, random: np.random.Generator) -> Iterator[tuple[Raster, str]]:
     if lines := boxes(document, "lines"):
-        _, parts, stats, _ = cv2.connectedComponentsWithStats(binary_cover(document))
+        _, parts, stats, _ = cv2.connectedComponentsWithStats(thresholded_mask(document))
         words = [word for word in boxes(document, "words") if len(word[1]["text"]) > 1]
         for box, row in lines + [word for word in words if random.random() < LONE_WORD_SHARE]:
             yield _cut(parts, stats[:, cv2.CC_STAT_AREA], box), row["text"]
     elif len(texts := _transcript(document)) == 1:
-        yield _without_scraps(binary_cover(document)) if " " in texts[0] else binary_cover(document), texts[0]
-    elif texts and len(found := find_lines(binary_cover(document))) == len(texts):
-        yield from zip((line.cover for line in found), texts, strict=True)
+        yield _without_scraps(thresholded_mask(document)) if " " in texts[0] else thresholded_mask(document), texts[0]
+    elif texts and len(found := find_lines(thresholded_mask(document))) == len(texts):
+        yield from zip((line.mask for line in found), texts, strict=True)
 
 
-def transcribed_lines(corpus: Path, script: Script) -> int:
+def transcribed_lines(corpus: Path, script: ScriptName) -> int:
     return sum(
         len(boxes(document, "lines")) or sum(" " in text for text in _transcript(document))
         for document in seen_documents(corpus, script)
     )
 
 
-def written_examples(corpus: Path, script: Script, random: np.random.Generator) -> list[Example]:
+def written_examples(corpus: Path, script: ScriptName, random: np.random.Generator) -> list[Example]:
     return [
-        example_of(cover, text, script)
+        example_of(mask, text, script)
         for document in seen_documents(corpus, script)
-        for cover, text in labelled_images(document, random)
-        if cover.any() and spell(text, script) and not STRUCK_OUT & set(text)
+        for mask, text in labelled_images(document, random)
+        if mask.any() and spell(text, script) and not STRUCK_OUT & set(text)
     ]
 
 
@@ -132,7 +132,7 @@ def _runs(words: list[str], length: int = 5) -> set[tuple[str, ...]]:
     return {tuple(words[start : start + length]) for start in range(max(len(words) - length + 1, 1))}
 
 
-def sentences(corpus: Path, script: Script) -> list[str]:
+def sentences(corpus: Path, script: ScriptName) -> list[str]:
     """Distinct lines of text: the transcripts, and each set's `text.txt` but for what dev writers wrote."""
     seen = seen_documents(corpus, script)
     lines = [row["text"] for document in seen for _, row in boxes(document, "lines")]

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from models.cleaning.ink import Script
 from models.reading.alphabet import SPACE, labels_of, text_of
 from models.reading.ctc import align
 from models.reading.segmenting.lines import find_lines
 from models.reading.strip import FRAME, ZOOM, course_of, shrink, straighten
-from models.training.reading.lines import Example, binary_cover, example_of, prompt, seen_documents
+from models.scripts import SCRIPTS, ScriptName
+from models.training.reading.lines import Example, example_of, prompt, seen_documents, thresholded_mask
 from models.training.reading.recogniser import Recogniser
 from scanner.page import Raster
 
@@ -20,7 +20,7 @@ LEAST_LN_P = -2.5
 UNIT = FRAME * ZOOM
 
 
-def words_of(model: Recogniser, strip: Raster, text: str, script: Script) -> Iterator[Example]:
+def words_of(model: Recogniser, strip: Raster, text: str, script: ScriptName) -> Iterator[Example]:
     """The words that can be cut out through blank paper."""
     with torch.no_grad():
         scores = model.eval()(torch.from_numpy(shrink(strip))[None, None] / 255)
@@ -41,11 +41,11 @@ def words_of(model: Recogniser, strip: Raster, text: str, script: Script) -> Ite
             yield Example(strip[:, left : right + 1], text_of(word.labels, script))
 
 
-def copied_words(model: Recogniser, corpus: Path, script: Script) -> list[Example]:
+def copied_words(model: Recogniser, corpus: Path, script: ScriptName) -> list[Example]:
     words: list[Example] = []
     for document in filter(prompt, seen_documents(corpus, script)):
-        if lines := find_lines(binary_cover(document)):
-            strip = np.hstack([straighten(line.cover, course_of(line.cover, script)) for line in lines])
+        if lines := find_lines(thresholded_mask(document)):
+            strip = np.hstack([straighten(line.mask, course_of(line.mask, script)) for line in lines])
             words += words_of(model, strip, prompt(document), script)
     return words
 
@@ -60,7 +60,8 @@ def set_in_lines(words: list[Example], count: int, random: np.random.Generator) 
     return lines
 
 
-def set_alone(words: list[Example], script: Script) -> list[Example]:
+def set_alone(words: list[Example], script: ScriptName) -> list[Example]:
     """Each word straightened by its own measure, as a word with no page will be."""
-    covers = [np.ascontiguousarray(word.strip[:, :: -1 if script == "arabic" else 1]) for word in words]
-    return [example_of(cover, word.text, script) for cover, word in zip(covers, words, strict=True) if cover.any()]
+    direction = -1 if SCRIPTS[script].right_to_left else 1
+    masks = [np.ascontiguousarray(word.strip[:, ::direction]) for word in words]
+    return [example_of(mask, word.text, script) for mask, word in zip(masks, words, strict=True) if mask.any()]

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from models.cleaning.ink import Script
-from models.reading.alphabet import ALPHABETS, labels_of
+from models.reading.alphabet import labels_of
 from models.reading.strip import FRAME, HEIGHT, ZOOM, shrink
+from models.scripts import ScriptName, orthography_of
 from models.training.export import export
 from models.training.reading.lines import Example
 from scanner.page import Raster
@@ -102,7 +102,7 @@ def _endless(examples: Sequence[Example], random: np.random.Generator) -> Iterat
         yield from (examples[index] for index in random.permutation(len(examples)))
 
 
-def batches(pools: Pools, script: Script, strength: float, random: np.random.Generator) -> Iterator[Batch]:
+def batches(pools: Pools, script: ScriptName, strength: float, random: np.random.Generator) -> Iterator[Batch]:
     streams = [_endless(examples, random) for examples, _ in pools if examples]
     chances = np.array([chance for examples, chance in pools if examples])
     unit, room = FRAME * ZOOM, BATCH_COLUMNS // FRAME
@@ -152,7 +152,7 @@ def _matrix(weight: torch.Tensor) -> torch.Tensor:
     return weight.permute(0, 2, 3, 1).flatten(1)
 
 
-def fit(model: Recogniser, pools: Pools, script: Script, steps: int, strength: float, seed: int) -> None:
+def fit(model: Recogniser, pools: Pools, script: ScriptName, steps: int, strength: float, seed: int) -> None:
     """Muon for the inner kernels, which needs far fewer steps than Adam alone, and AdamW for the rest."""
     torch.manual_seed(seed)
     model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -182,11 +182,11 @@ def fit(model: Recogniser, pools: Pools, script: Script, steps: int, strength: f
             log.info("%s recogniser: step %d of %d, loss %.3f", script, step + 1, steps, running)
 
 
-def new_recogniser(script: Script, seed: int) -> Recogniser:
+def new_recogniser(script: ScriptName, seed: int) -> Recogniser:
     torch.manual_seed(seed)
-    return Recogniser(len(ALPHABETS[script]))
+    return Recogniser(len(orthography_of(script).alphabet))
 
 
-def save(model: Recogniser, pools: Pools, script: Script, out: Path) -> None:
+def save(model: Recogniser, pools: Pools, script: ScriptName, out: Path) -> None:
     samples = batches(pools, script, 0.0, np.random.default_rng(0))
     export(model, [next(samples).strip[None, :, :, None] / 255 for _ in range(4)], out / f"recogniser-{script}.tflite")

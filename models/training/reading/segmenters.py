@@ -11,16 +11,15 @@ import torch
 from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans
 
-from models.cleaning.ink import Script
 from models.reading.alphabet import labels_of
 from models.reading.ctc import Spelling, align
-from models.reading.forms import CLASSES
 from models.reading.layout import inked
 from models.reading.recogniser import Recognised, recognise
 from models.reading.segmenting.cuts import Prototypes, characters_of, cut, shapes_between
 from models.reading.segmenting.gaps import GAP_FEATURES, Clusters, clusters_of, word_gap_odds
 from models.reading.segmenting.lines import LineImage
 from models.reading.segmenting.words import best_gaps, spaces_after, spans_of
+from models.scripts import ScriptName, orthography_of
 from models.training.export import export
 from models.training.reading.lines import STRUCK_OUT, labelled_images, seen_documents
 
@@ -42,16 +41,16 @@ class Aligned:
     spelling: Spelling
 
 
-def aligned_lines(corpus: Path, script: Script, count: int) -> list[Aligned]:
+def aligned_lines(corpus: Path, script: ScriptName, count: int) -> list[Aligned]:
     random = np.random.default_rng(SEED)
     seen = seen_documents(corpus, script)
     found: list[Aligned] = []
     for index in random.permutation(len(seen)):
-        for cover, text in labelled_images(seen[index], random):
+        for mask, text in labelled_images(seen[index], random):
             if " " not in text or STRUCK_OUT & set(text):
                 continue
             # Halving brings a 300 dpi line near the working size of Ink.
-            half = np.asarray(cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+            half = np.asarray(cv2.resize(mask, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
             if half.max() > 127:
                 (line,) = recognise([LineImage((0, 0, half.shape[1], half.shape[0]), half)], script)
                 if spelling := align(line.frames, labels_of(text, script)):
@@ -68,7 +67,7 @@ def _gap_labels(aligned: Aligned) -> NDArray[np.bool_]:
     return np.isin(np.arange(len(aligned.clusters.gaps)), best[spaces])
 
 
-def train_gaps(lines: list[Aligned], script: Script, out: Path, effort: float) -> None:
+def train_gaps(lines: list[Aligned], script: ScriptName, out: Path, effort: float) -> None:
     features = np.vstack([line.clusters.features for line in lines])
     inputs, wanted = torch.from_numpy(features), torch.from_numpy(np.concatenate([_gap_labels(x) for x in lines]))
     torch.manual_seed(SEED)
@@ -82,9 +81,9 @@ def train_gaps(lines: list[Aligned], script: Script, out: Path, effort: float) -
     export(model, [features], out / f"gaps-{script}.tflite")
 
 
-def _prototypes(kinds: NDArray, shapes: NDArray, reaches: NDArray, script: Script) -> Prototypes:
+def _prototypes(kinds: NDArray, shapes: NDArray, reaches: NDArray, script: ScriptName) -> Prototypes:
     """Classes with few examples borrow the mean of all."""
-    count = len(CLASSES[script])
+    count = len(orthography_of(script).letter_classes)
     means = np.tile(shapes.mean(0), (count, SHAPES, 1))
     reach, reach_sd = np.tile(reaches.mean(0), (count, 1)), np.tile(1.5 * reaches.std(0) + 1, (count, 1))
     for kind in np.flatnonzero(np.bincount(kinds) >= LEAST_PER_SHAPE):
@@ -96,7 +95,7 @@ def _prototypes(kinds: NDArray, shapes: NDArray, reaches: NDArray, script: Scrip
     return {"shapes": means, "reach": reach.astype(np.float32), "reach_sd": reach_sd.astype(np.float32)}
 
 
-def train_prototypes(lines: list[Aligned], script: Script, out: Path) -> None:
+def train_prototypes(lines: list[Aligned], script: ScriptName, out: Path) -> None:
     """Cut at the ligature points alone, average what was cut, and cut again by those averages."""
     prepared = []
     for each, odds in zip(lines, word_gap_odds([each.clusters for each in lines], script), strict=True):
@@ -116,7 +115,7 @@ def train_prototypes(lines: list[Aligned], script: Script, out: Path) -> None:
     np.savez_compressed(out / f"prototypes-{script}.npz", **prototypes)  # type: ignore[arg-type]
 
 
-def train_segmenters(corpus: Path, script: Script, out: Path, effort: float) -> None:
+def train_segmenters(corpus: Path, script: ScriptName, out: Path, effort: float) -> None:
     lines = aligned_lines(corpus, script, max(ceil(LINES * effort), 20))
     train_gaps(lines, script, out, effort)
     train_prototypes(lines, script, out)

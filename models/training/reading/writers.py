@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from models.cleaning.ink import Script
 from models.edits import PageEdits
 from models.features.letters.sample import Letters, measure
 from models.reading.layout import read
+from models.scripts import ScriptName
 from models.training.corpus import Document, documents, ink_of
 from scanner.errors import UnusableInput
 
@@ -19,7 +19,7 @@ SHEETS_PER_WRITER = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class SheetLetters:
     set: str
     writer: str
     parts: list[Letters]
@@ -40,7 +40,7 @@ def letters_of(document: Document) -> Letters:
     return measure(ink, read(ink, PageEdits()), PageEdits())
 
 
-def sheets_of(corpus: Path, script: Script, effort: float) -> list[Sheet]:
+def sheets_of(corpus: Path, script: ScriptName, effort: float) -> list[SheetLetters]:
     """Without the writers kept for calibration, and without single words that are from no known sheet."""
     found: dict[str, dict[str, dict[str, list[Document]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     set_of: dict[tuple[str, str], str] = {}
@@ -58,6 +58,6 @@ def sheets_of(corpus: Path, script: Script, effort: float) -> list[Sheet]:
         for images in list(sheets.values())[:SHEETS_PER_WRITER]
     ]
     return [
-        Sheet(images[0].set, images[0].writer, [letters_of(image) for image in images])
+        SheetLetters(images[0].set, images[0].writer, [letters_of(image) for image in images])
         for images in tqdm(chosen, f"{script} letters", disable=None)
     ]

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.evidence.calibration import Calibration, Trials
-from models.evidence.ensemble import ask
+from models.evidence.ensemble import predict
 from models.evidence.opinion import LIGHT_THRESHOLD
 from models.profile import Profile
 from models.refusals import Refusal
 from models.runtime import Network, forget_weights
 from models.signatures import references
-from models.signatures.finding import lift_signature
+from models.signatures.finding import extract_signature
 from models.signatures.signature import Signature
 from models.training.corpus import Document
 from models.training.fusion import calibrate
@@ -55,14 +55,14 @@ def chosen_of(documents: list[Document]) -> list[Document]:
 def described(documents: list[Document], network: Network) -> Iterator[Labelled]:
     for each in documents:
         try:
-            signature = Signature.of(lift_signature(each.page()), network)
+            signature = Signature.of(extract_signature(each.page()), network)
         except Refusal as refusal:
             log.info("%s: %s", each.path.name, refusal)
         else:
             yield Labelled(Profile("", False, signatures=(signature,)), each.writer, each.label == "genuine")
 
 
-def caution(log10_lr: NDArray, trials: Trials, fold: NDArray) -> NDArray:
+def shrinkage(log10_lr: NDArray, trials: Trials, fold: NDArray) -> NDArray:
     """Factors for red and green, by number of references, that keep wrong lights rare on every collection.
 
     Collections differ in how well their forgers forge, by more than signers within one do.
@@ -99,6 +99,6 @@ def fit(samples: list[Labelled], folds: dict[str, str], out: Path, effort: float
     posterior = sample_posterior(examples, same, HIDDEN, WORTH_PER_SIGNER * len(np.unique(trials.writers)))
     posterior.export(examples, out / "ensemble-signature.tflite")
     forget_weights()
-    scores = ask("signature", inputs).score
+    scores = predict("signature", inputs).score
     neutral = Calibration.neutral(references.ANCHORS).table[None]
-    calibrate("signature", trials, [scores], neutral, out, partial(caution, trials=trials, fold=fold))
+    calibrate("signature", trials, [scores], neutral, out, partial(shrinkage, trials=trials, fold=fold))

@@ -14,7 +14,7 @@ from models.cleaning.geometry import SIGNATURE_RADIUS
 from models.cleaning.maps import ALIGNMENT
 from models.features.style import STRIDE
 from models.signatures.finding import PEN, RADII
-from models.signatures.matching import STIFFNESS, inked_cells
+from models.signatures.matching import DISPLACEMENT_COST, inked_cells
 from models.training.export import export
 from models.training.loop import as_tensor, descend
 from models.training.strokes import DETAIL, Bank, Strokes, around, linear_map, pick
@@ -66,29 +66,29 @@ def drawn(rng: np.random.Generator, signer: Signer) -> NDArray:
     # Few shapes, since each new one is compiled.
     shape = np.ceil(extent / (2 * ALIGNMENT) + 0.4).astype(int) * 2 * ALIGNMENT
     height, width = np.minimum(shape, CANVAS if extent[0] < extent[1] else CANVAS[::-1])
-    covers = []
+    masks = []
     for strokes in chosen:
         linear = linear_map(around(rng, 0.04), rng.normal(0, 1.5)) @ shared
         points = strokes.anchors @ linear.T
         middle = np.linalg.solve(linear, (points.min(0) + points.max(0)) / 2) + rng.uniform(-6, 6, 2)
-        covers.append(strokes.draw(rng, (height, width), linear, PEN * around(rng, 0.25), middle))
-    return (np.array(covers) * 255).astype(np.uint8)
+        masks.append(strokes.draw(rng, (height, width), linear, PEN * around(rng, 0.25), middle))
+    return (np.array(masks) * 255).astype(np.uint8)
 
 
-def _cells(network: nn.Module, covers: NDArray) -> tuple[torch.Tensor, ...]:
+def _cells(network: nn.Module, masks: NDArray) -> tuple[torch.Tensor, ...]:
     """The inked cells' outputs, shares and places, filled up to one length with cells of no share."""
     cells, shares, places = (
-        pad_sequence([*map(torch.from_numpy, each)], True) for each in zip(*map(inked_cells, covers), strict=True)
+        pad_sequence([*map(torch.from_numpy, each)], True) for each in zip(*map(inked_cells, masks), strict=True)
     )
-    maps = network(as_tensor(covers)).permute(0, 2, 3, 1)
-    return maps[torch.arange(len(covers))[:, None], cells[..., 1], cells[..., 0]].float(), shares, places
+    maps = network(as_tensor(masks)).permute(0, 2, 3, 1)
+    return maps[torch.arange(len(masks))[:, None], cells[..., 1], cells[..., 0]].float(), shares, places
 
 
 def _distances(outputs: torch.Tensor, shares: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
     """`Cells.distance` of every signature to each genuine one, at one turn and with gradients."""
     local, weights = nn.functional.normalize(outputs[..., :-1], dim=-1), shares * outputs[..., -1].exp()
-    cost = -STIFFNESS * places.square().sum(-1, keepdim=True) - 5 * (shares == 0)[..., None]
-    left = torch.cat([local, 2 * STIFFNESS * places, cost, torch.ones_like(cost)], -1)
+    cost = -DISPLACEMENT_COST * places.square().sum(-1, keepdim=True) - 5 * (shares == 0)[..., None]
+    left = torch.cat([local, 2 * DISPLACEMENT_COST * places, cost, torch.ones_like(cost)], -1)
     right = torch.cat([local, places, torch.ones_like(cost), cost], -1)
     weights = weights / weights.sum(1, keepdim=True)
     with torch.no_grad():
@@ -99,9 +99,9 @@ def _distances(outputs: torch.Tensor, shares: torch.Tensor, places: torch.Tensor
     return (1 - (forth + back).sum(-1) / 2).clamp_min(0.02)
 
 
-def _loss(network: nn.Module, covers: NDArray) -> torch.Tensor:
+def _loss(network: nn.Module, masks: NDArray) -> torch.Tensor:
     """Each genuine signature is questioned in turn against the others, and so are the forgeries."""
-    outputs, shares, places = _cells(network, covers)
+    outputs, shares, places = _cells(network, masks)
     with torch.autocast("cpu", enabled=False):
         distances, itself = _distances(outputs, shares, places), torch.eye(GENUINE)
         others = 1 - itself
@@ -117,7 +117,7 @@ def _loss(network: nn.Module, covers: NDArray) -> torch.Tensor:
 @torch.no_grad()
 def _head(trunk: nn.Module, examples: list[NDArray]) -> nn.Conv2d:
     """It starts as the style descriptors' principal axes, half whitened, with every cell telling as much."""
-    cells = [_cells(trunk, covers[::4]) for covers in examples]
+    cells = [_cells(trunk, masks[::4]) for masks in examples]
     found = torch.cat([outputs[shares > 0] for outputs, shares, _ in cells]).double()
     spreads, axes = torch.linalg.eigh(found.T.cov())
     axes = axes[:, -DESCRIPTOR:] * (spreads[-DESCRIPTOR:] + 1e-9) ** -0.25

@@ -62,9 +62,9 @@ def test_unrecorded_weights_that_rank_the_writers_backwards_fail(weights, tmp_pa
 
 def test_one_changed_bit_in_a_weight_is_a_fault(weights, doctor):
     selftest.write_record()
-    content = bytearray((weights / "finder.tflite").read_bytes())
+    content = bytearray((weights / "segmenter.tflite").read_bytes())
     content[len(content) // 2] ^= 1
-    (weights / "finder.tflite").write_bytes(content)
+    (weights / "segmenter.tflite").write_bytes(content)
     code, checks = doctor()
     assert (code, checks["weights"]["state"], checks["self-test"]["state"]) == (1, "fault", "fault")
-    assert "finder.tflite" in checks["weights"]["text"]
+    assert "segmenter.tflite" in checks["weights"]["text"]

@@ -9,8 +9,8 @@ from appliance.work import casework, enrolment, spotting
 from appliance.work.enrolment import Name
 from appliance.work.office import Office
 from models.edits import PageEdits
-from models.reading.spotting import query_of_text
 from models.runtime import model_version
+from models.text.spotting import query_of_text
 from scanner.errors import UnusableInput
 from tests.appliance.rig import isolate, isolated, sheet
 

@@ -78,14 +78,14 @@ def test_the_writing_comes_out_alone_level_and_at_one_size(change):
     sheet = np.pad(slip(1), ((300, 300), (0, 0)), "edge")
     plain, changed = (clean(*pages(grey)) for grey in (sheet, change(sheet)))
     assert changed.script == "latin"
-    assert stroke_length(changed.mask) == pytest.approx(stroke_length(plain.mask), rel=0.15)
-    assert changed.cover.shape == pytest.approx(plain.cover.shape, rel=0.2)
+    assert stroke_length(changed.binary) == pytest.approx(stroke_length(plain.binary), rel=0.15)
+    assert changed.mask.shape == pytest.approx(plain.mask.shape, rel=0.2)
 
 
 def test_the_ink_maps_back_onto_the_marks_of_a_turned_page():
     grey = turned(slip(1), 95)
     ink = clean(*pages(grey))
-    x, y = moved(np.argwhere(ink.cover > 220)[:, ::-1] + 0.5, ink.to_page).astype(int).T
+    x, y = moved(np.argwhere(ink.mask > 220)[:, ::-1] + 0.5, ink.to_page).astype(int).T
     assert (grey[y, x] < 200).mean() > 0.95
 
 

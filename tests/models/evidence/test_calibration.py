@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from models.evidence.calibration import Calibration, Trials, elub
-from models.evidence.fusion import SHAPLEY, SUBSETS
-from models.evidence.naive_bayes import NaiveBayes
 from models.evidence.opinion import light_of, opinion_of
+from models.features.naive_bayes import NaiveBayes
+from models.text.fusion import SHAPLEY, SUBSETS
 from models.validation.metrics import cllr, cllr_min, eer
 
 QUICK = settings(max_examples=50, derandomize=True, deadline=None)
@@ -35,9 +35,9 @@ def trials(score, same, sheets=None):
 
 def test_overconfident_and_shifted_scores_become_the_true_ratios():
     ratios, same = true_ratios(6000)
-    calibration, crossed = Calibration.neutral(np.array([0.0, 1.0])).refitted(trials(3 * ratios + 2, same))
+    calibration, out_of_fold = Calibration.neutral(np.array([0.0, 1.0])).refitted(trials(3 * ratios + 2, same))
     assert calibration.unbounded(3 * np.array([-1.0, 0, 1]) + 2, 0) == pytest.approx([-1, 0, 1], abs=0.12)
-    assert cllr(crossed, same) < cllr_min(ratios, same) + 0.02
+    assert cllr(out_of_fold, same) < cllr_min(ratios, same) + 0.02
 
 
 @pytest.mark.parametrize("count", [20, 200, 2000])

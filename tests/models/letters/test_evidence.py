@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from models.features.letters import FEATURE_NAMES, INPUTS, Letters, evidence, panels
+from models.features.letters import INPUTS, Letters, evidence
 from models.features.letters.densities import Densities
-from models.features.letters.habits import HabitModel, Habits, worth
 from models.features.letters.lexemes import LEXEMES
+from models.features.letters.plda import Plda, PldaStatistics, effective_count
+from models.text.letter_panels import FEATURE_NAMES, panels
 from tests.models.reading.written import reading_of, write
 
 SCRIPTS = ["latin", "arabic"]
@@ -84,8 +85,10 @@ def test_characters_have_a_gamma_for_one_writer_and_a_gaussian_for_two():
 
 def test_the_ratio_of_two_mean_shapes_is_that_of_the_two_covariance_model():
     between, counts, means = 2.0, np.array([3, 7]), np.array([0.8, -0.3])
-    model = HabitModel(None, None, np.array([[between]]), None)
-    sides = [Habits(np.array([count]), np.array([[mean]]), None) for count, mean in zip(counts, means, strict=True)]
-    noise = np.diag(1 / worth(counts))
+    model = Plda(None, None, np.array([[between]]), None)
+    sides = [
+        PldaStatistics(np.array([count]), np.array([[mean]]), None) for count, mean in zip(counts, means, strict=True)
+    ]
+    noise = np.diag(1 / effective_count(counts))
     one, two = (stats.multivariate_normal(cov=noise + between * tie).logpdf(means) for tie in (1, np.eye(2)))
     assert model.ln_lr(*sides, np.array([0])) == pytest.approx([one - two])

@@ -27,8 +27,8 @@ def stem(x, slant=0, top=10):
 
 
 def cutout_of(*letters, pen=2):
-    covers = np.array([drawn(strokes, SHAPE, pen) for strokes in letters])
-    return Cutout(covers.max(0), ((covers.argmax(0) + 1) * (covers.max(0) > 127)).astype(np.uint8))
+    masks = np.array([drawn(strokes, SHAPE, pen) for strokes in letters])
+    return Cutout(masks.max(0), ((masks.argmax(0) + 1) * (masks.max(0) > 127)).astype(np.uint8))
 
 
 def measured(text, *letters, pen=2):
@@ -137,11 +137,11 @@ def test_a_skeleton_runs_down_the_middle_of_a_broad_stroke():
 
 
 def shape_of(strokes, pen=2):
-    cover = drawn(strokes, SHAPE, pen)
+    mask = drawn(strokes, SHAPE, pen)
     glyphs = np.zeros(1, GLYPH)
-    glyphs["box"], glyphs["spread"] = cv2.boundingRect((cover > 127).view(np.uint8)), 6
-    layout = Layout((), 1.0, glyphs, (cover > 127).astype(np.uint16))
-    return describe(Outlines.of(cover, layout), glyphs, np.array([0]))[:, :FEATURES]
+    glyphs["box"], glyphs["spread"] = cv2.boundingRect((mask > 127).view(np.uint8)), 6
+    layout = Layout((), 1.0, glyphs, (mask > 127).astype(np.uint16))
+    return describe(Outlines.of(mask, layout), glyphs, np.array([0]))[:, :FEATURES]
 
 
 def test_aspect_and_stroke_ratio_of_a_frame_twice_as_tall_as_wide():

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 import torch
 
-from models.reading.alphabet import ALPHABETS, labels_of, spell, text_of
+from models.arabic_forms import positional_forms
+from models.reading.alphabet import OTHER, classes_of, labels_of, spell, text_of
 from models.reading.ctc import align, best_path, likelihoods, padded
-from models.reading.forms import CLASSES, OTHER, classes_of, positional_forms
+from models.scripts import orthography_of
 
 
 def frames_of(path):
     """Confident frames, with _ for a blank."""
-    frames = np.full((len(path), len(ALPHABETS["latin"])), -9, np.float32)
-    frames[np.arange(len(path)), [ALPHABETS["latin"].index(c.replace("_", "\0")) for c in path]] = 0
+    frames = np.full((len(path), len(orthography_of("latin").alphabet)), -9, np.float32)
+    frames[np.arange(len(path)), [orthography_of("latin").alphabet.index(c.replace("_", "\0")) for c in path]] = 0
     return frames
 
 
@@ -61,7 +62,7 @@ def test_typed_text_is_spelt_in_the_recognisers_letters(script, typed, spelt):
 
 
 def test_a_number_runs_against_arabic_writing():
-    assert [ALPHABETS["arabic"][label] for label in labels_of("ب 12", "arabic")] == ["ب", " ", "2", "1"]
+    assert [orthography_of("arabic").alphabet[label] for label in labels_of("ب 12", "arabic")] == ["ب", " ", "2", "1"]
 
 
 @pytest.mark.parametrize(
@@ -81,10 +82,10 @@ def test_arabic_text_maps_to_positional_forms_and_compounds(word, forms):
 
 
 def test_every_arabic_word_is_covered_by_known_classes():
-    letters = [letter for letter in ALPHABETS["arabic"] if letter.isalpha()]
+    letters = [letter for letter in orthography_of("arabic").alphabet if letter.isalpha()]
     random = np.random.default_rng(0)
     for _ in range(3000):
         word = "".join(random.choice(letters + list("الم") * 4, random.integers(1, 6)))
         kinds, sizes = classes_of(word, "arabic")
         assert OTHER not in kinds and sum(sizes) == len(word)
-    assert len(CLASSES["arabic"]) < 256
+    assert len(orthography_of("arabic").letter_classes) < 256

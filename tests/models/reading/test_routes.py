@@ -5,9 +5,9 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from models.features.letters.skeleton import SKELETON
-from models.reading.forms import CLASSES
-from models.reading.inspection import describe
-from models.reading.overlay import LEXEME, LINE, WORD, overlay
+from models.scripts import orthography_of
+from models.text.inspection import describe
+from models.text.overlay import LEXEME, LINE, WORD, overlay
 from scanner.errors import UnusableInput
 from scanner.page import Page
 from tests.benchmarks.reading_scores import matches
@@ -59,9 +59,9 @@ def test_the_transcript_of_another_page_is_refused(written):
 
 def test_characters_follow_each_other_in_the_direction_of_the_script(written):
     glyphs = reading_of(written.ink, transcript=written.text).layout.glyphs
-    assert "".join(CLASSES[written.ink.script][kind].strip("ـ") for kind in glyphs["kind"]) == "".join(
-        written.text.split()
-    )
+    assert "".join(
+        orthography_of(written.ink.script).letter_classes[kind].strip("ـ") for kind in glyphs["kind"]
+    ) == "".join(written.text.split())
     steps = np.diff(glyphs["box"][:, 0] + glyphs["box"][:, 2] / 2)[np.diff(glyphs["word"]) == 0]
     assert np.mean((steps > 0) == (written.ink.script == "latin")) > 0.95
 
@@ -80,7 +80,7 @@ def test_the_description_is_json_with_every_lexeme_in_its_word():
 
 
 def test_the_overlay_shows_lines_words_letters_and_skeletons(written):
-    picture = overlay(Page(255 - written.ink.cover), reading_of(written.ink))
-    assert picture.shape == (*written.ink.cover.shape, 3)
+    picture = overlay(Page(255 - written.ink.mask), reading_of(written.ink))
+    assert picture.shape == (*written.ink.mask.shape, 3)
     for colour in (LINE, WORD, LEXEME, SKELETON):
         assert (np.abs(picture - np.array(colour)).max(2) < 60).sum() > 100

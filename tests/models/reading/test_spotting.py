@@ -4,7 +4,7 @@ import zlib
 import numpy as np
 import pytest
 
-from models.reading.spotting import FORMAT, WORTH_SHOWING, WordIndex, query_of_image, query_of_text, search
+from models.text.spotting import FORMAT, WORTH_SHOWING, WordIndex, query_of_image, query_of_text, search
 from scanner.errors import UnusableInput
 from scanner.page import Page
 from tests.benchmarks.reading_scores import matches
@@ -33,7 +33,7 @@ def test_a_typed_word_is_found_before_all_others(script, word):
 def test_a_word_is_found_by_an_example_in_another_hand(script, word):
     other = write(script, writer=3)
     x, y, width, height = other.boxes_of(word)[0]
-    example = Page(np.pad(255 - other.ink.cover[y : y + height, x : x + width], 12, constant_values=255))
+    example = Page(np.pad(255 - other.ink.mask[y : y + height, x : x + width], 12, constant_values=255))
     assert finds_first(search(query_of_image(example), index_of(script)), write(script).boxes_of(word))
 
 

@@ -10,7 +10,7 @@ from tests.models.scans import as_jpeg, inked, overlap, pasted, printed_form, re
 from tests.models.specimens import analysed, signature, signed, slip, topics
 
 
-def lifted(*greys, edits=None):
+def extracted(*greys, edits=None):
     return analysed(*greys, kind="signature", edits=edits)
 
 
@@ -45,13 +45,13 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_paper_ink_canvas_and_angle_do_not_move_the_answer(change):
     before = compare(signed(1, 9), references()).log10_lr
-    after = compare(lifted(CHANGES[change](signature(1, 9))).profile, references()).log10_lr
+    after = compare(extracted(CHANGES[change](signature(1, 9))).profile, references()).log10_lr
     assert after == pytest.approx(before, abs=0.5)
 
 
 @pytest.mark.parametrize("copy", [as_jpeg, lambda grey: resized(grey, 0.7), lambda grey: turned(grey, 160)])
 def test_a_copy_of_a_reference_is_called_one_and_is_never_green(copy):
-    result = compare(lifted(copy(signature(1, 2))).profile, references())
+    result = compare(extracted(copy(signature(1, 2))).profile, references())
     assert topics(result) == ["copy"]
     assert max(result.log10_lr, *result.interval) <= 0
     assert sum(result.sources.values()) == result.log10_lr
@@ -65,7 +65,7 @@ def test_the_very_same_scan_is_refused():
 def test_neither_order_nor_copies_among_the_references_matter():
     once = compare(signed(1, 9, True), [signed(1), signed(1, 1)])
     assert compare(signed(1, 9, True), [signed(1, 1), signed(1), signed(1, 1)]) == once
-    assert compare(signed(1, 9), [signed(1), lifted(as_jpeg(signature(1))).profile]).condition == "signature-single"
+    assert compare(signed(1, 9), [signed(1), extracted(as_jpeg(signature(1))).profile]).condition == "signature-single"
 
 
 def test_a_reference_that_is_unlike_the_others_is_pointed_out():
@@ -78,7 +78,7 @@ def test_a_plain_signature_cannot_light_green():
         along = np.linspace(0, 1, 80)
         rise = np.sin(along * (11 + seed)) * (22 + 3 * seed) * np.exp(-along)
         points = np.column_stack([60 + 320 * along + rise / 2, 100 + rise]).astype(np.int32)
-        return lifted(cv2.polylines(np.full((200, 440), 250, np.uint8), [points], False, 30, 3, cv2.LINE_AA)).profile
+        return extracted(cv2.polylines(np.full((200, 440), 250, np.uint8), [points], False, 30, 3, cv2.LINE_AA)).profile
 
     result = compare(wave(1), [wave(0), wave(2), wave(3)])
     assert topics(result)[0] == "plain"
@@ -88,26 +88,26 @@ def test_a_plain_signature_cannot_light_green():
 def test_it_is_found_on_a_filled_form_and_the_box_can_be_corrected():
     form = pasted(printed_form((1100, 2200)), slip(2, lines=1), (100, 100, 1900, 130))[0]
     form, box = pasted(form, signature(1, 9), (1400, 860, 700, 190))
-    found = lifted(form)
+    found = extracted(form)
     assert overlap(found.signatures[0][1], box) > 0.8
     assert compare(found.profile, references()).log10_lr > 0
-    corrected = lifted(form, edits={0: PageEdits(crop=(100, 80, 600, 170))})
+    corrected = extracted(form, edits={0: PageEdits(crop=(100, 80, 600, 170))})
     assert corrected.signatures[0][1][1] < 200
 
 
 def test_a_long_underline_is_kept_but_a_ruled_line_is_not():
     def height_with(sag):
         grey = np.pad(signature(1, 9), ((0, 60), (0, 0)), "edge")
-        x, y, width, height = lifted(grey).signatures[0][1]
+        x, y, width, height = extracted(grey).signatures[0][1]
         along = np.linspace(-1, 1, 50)
         line = np.column_stack([x + width * (along + 1) / 2, y + height + 12 + sag * along**2]).astype(np.int32)
-        return lifted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).signatures[0][1][3] - height
+        return extracted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).signatures[0][1][3] - height
 
     assert height_with(sag=0) < 5 < 20 < height_with(sag=18)
 
 
 def test_a_sheet_of_specimens_gives_several_references_but_no_questioned_signature():
-    sheet = lifted(np.block([[signature(1, 0), signature(1, 1)], [signature(1, 2), signature(1, 3)]])).profile
+    sheet = extracted(np.block([[signature(1, 0), signature(1, 1)], [signature(1, 2), signature(1, 3)]])).profile
     assert len(sheet.signatures) == 4
     assert compare(signed(1, 9), [sheet]).condition == "signature-several"
     with pytest.raises(SeveralSignatures):
@@ -116,23 +116,23 @@ def test_a_sheet_of_specimens_gives_several_references_but_no_questioned_signatu
 
 def test_of_two_peoples_signatures_neither_is_picked():
     with pytest.raises(SeveralSignatures):
-        lifted(np.vstack([signature(1, 5), signature(2, 6)]))
+        extracted(np.vstack([signature(1, 5), signature(2, 6)]))
 
 
 @pytest.mark.parametrize("script", ["latin", "arabic"])
 def test_text_gets_a_message(script):
     with pytest.raises(NotASignature):
-        lifted(slip(1, script=script))
+        extracted(slip(1, script=script))
 
 
 def test_a_blank_card_gets_a_message():
     with pytest.raises(Blank):
-        lifted(np.full((300, 600), 245, np.uint8))
+        extracted(np.full((300, 600), 245, np.uint8))
 
 
 def test_the_overlay_marks_more_of_a_strangers_signature():
     def marked(writer):
-        picture = overlay(lifted(signature(writer, 9)), [lifted(signature(1))]).astype(int)
+        picture = overlay(extracted(signature(writer, 9)), [extracted(signature(1))]).astype(int)
         return (picture[..., 0] - picture[..., 2] > 40).mean()
 
     assert marked(2) > marked(1) + 0.05

@@ -1,19 +1,21 @@
 import numpy as np
 import pytest
 
-from models.evidence.ensemble import Verdicts
+from models.evidence.ensemble import EnsembleLogits
 from models.training.hmc import sample_posterior, split_r_hat
 
 
-def posterior(worth):
+def posterior(sample_weight):
     """Two unit normals, two apart: the natural-log ratio is twice the input."""
     same = np.arange(600) % 2 == 0
-    return sample_posterior(np.random.default_rng(0).normal(np.where(same, 1, -1))[:, None], same, 3, worth, draws=80)
+    return sample_posterior(
+        np.random.default_rng(0).normal(np.where(same, 1, -1))[:, None], same, 3, sample_weight, draws=80
+    )
 
 
 def test_the_ensemble_finds_the_true_ratio_and_is_less_sure_on_less_data():
     at = np.array([[-1.0], [0], [1]])
-    much, little = (Verdicts(posterior(worth).logits(at)) for worth in (600.0, 30.0))
+    much, little = (EnsembleLogits(posterior(sample_weight).logits(at)) for sample_weight in (600.0, 30.0))
     assert much.logits.shape[1] >= 16
     assert much.score == pytest.approx(2 * at[:, 0] / np.log(10), abs=0.2)
     assert np.ptp(little.spread(2)) > 2 * np.ptp(much.spread(2))

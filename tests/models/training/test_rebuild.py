@@ -38,7 +38,7 @@ def test_an_operator_retrains_on_their_own_scans(tmp_path):
     weights = tmp_path / "weights"
     trained = run("models.training", tmp_path / "scans", weights, "--effort", 0.02)
     assert trained.returncode == 0, trained.stderr[-3000:]
-    for name in ("finder", "survey", "style", "ensemble-latin", "ensemble-signature"):
+    for name in ("segmenter", "classifier", "style", "ensemble-latin", "ensemble-signature"):
         assert (weights / f"{name}.tflite").stat().st_size
 
     def compared(*greys, options=()):

@@ -14,14 +14,14 @@ from models.reading.pixels import in_runs
 from models.runtime import Floats, table
 from scanner.page import Raster
 
-MOST_WORTH = 12.0
+MOST_EFFECTIVE_COUNT = 12.0
 """However many occurrences a sample has, they are worth no more than this many: they share a page and a day."""
 ROOTS = np.sqrt(np.arange(256, dtype=np.float32) / 255)
 """The features are shares, and their roots vary more evenly."""
 
 
 @dataclass(frozen=True, eq=False)
-class Habits:
+class PldaStatistics:
     counts: NDArray[np.intp]
     """Of each class."""
     means: Floats
@@ -31,14 +31,14 @@ class Habits:
 
 
 @dataclass(frozen=True, eq=False)
-class HabitModel:
+class Plda:
     centres: Floats
     axes: Floats
     between: Floats
     """The variance between writers along each axis of each class; zeros for a class too rare to be learnt."""
     hand_axes: Floats
 
-    def habits(self, kinds: NDArray, shapes: Raster) -> Habits:
+    def statistics(self, kinds: NDArray, shapes: Raster) -> PldaStatistics:
         counts = np.bincount(kinds, minlength=len(self.centres))
         seen = np.flatnonzero(counts)
         order, starts = in_runs(kinds)
@@ -46,29 +46,34 @@ class HabitModel:
         means = np.zeros(self.between.shape, np.float32)
         means[seen] = (offsets[:, None].astype(np.float32) @ self.axes[seen])[:, 0]
         counts *= self.between.any(1)
-        return Habits(counts, means, (worth(counts[seen]) @ offsets @ self.hand_axes).astype(np.float32))
+        return PldaStatistics(
+            counts, means, (effective_count(counts[seen]) @ offsets @ self.hand_axes).astype(np.float32)
+        )
 
-    def ln_lr(self, questioned: Habits, known: Habits, kinds: NDArray) -> NDArray:
+    def ln_lr(self, questioned: PldaStatistics, known: PldaStatistics, kinds: NDArray) -> NDArray:
         """For each of some classes that both samples have."""
         between, x, y = self.between[kinds], questioned.means[kinds], known.means[kinds]
-        own_x, own_y = (between + 1 / worth(side.counts[kinds, None]) for side in (questioned, known))
+        own_x, own_y = (between + 1 / effective_count(side.counts[kinds, None]) for side in (questioned, known))
         joint = own_x * own_y - between**2
         together = (own_y * x * x + own_x * y * y - 2 * between * x * y) / joint
         return (np.log(own_x * own_y / joint) + x * x / own_x + y * y / own_y - together).sum(1) / 2
 
-    def agreement(self, questioned: Habits, known: Habits, kinds: NDArray) -> float:
+    def agreement(self, questioned: PldaStatistics, known: PldaStatistics, kinds: NDArray) -> float:
         """The cosine of the two samples' habits, each axis weighted by how well it is known."""
         between = self.between[kinds]
         x, y = (
-            side.means[kinds] / np.sqrt(between + 1 / worth(side.counts[kinds, None])) for side in (questioned, known)
+            side.means[kinds] / np.sqrt(between + 1 / effective_count(side.counts[kinds, None]))
+            for side in (questioned, known)
         )
-        share_x, share_y = (between / (between + 1 / worth(side.counts[kinds, None])) for side in (questioned, known))
+        share_x, share_y = (
+            between / (between + 1 / effective_count(side.counts[kinds, None])) for side in (questioned, known)
+        )
         weights = (share_x * share_y) ** 0.25
         return cosine(x * weights, y * weights)
 
 
-def worth(counts: NDArray) -> NDArray:
-    return counts / (1 + counts / MOST_WORTH)
+def effective_count(counts: NDArray) -> NDArray:
+    return counts / (1 + counts / MOST_EFFECTIVE_COUNT)
 
 
 def cosine(first: NDArray, second: NDArray) -> float:
@@ -76,6 +81,6 @@ def cosine(first: NDArray, second: NDArray) -> float:
 
 
 @cache
-def habit_model(name: str) -> HabitModel:
+def plda_model(name: str) -> Plda:
     arrays = table(name)
-    return HabitModel(*(arrays[key].astype(np.float32) for key in ("centres", "axes", "between", "hand_axes")))
+    return Plda(*(arrays[key].astype(np.float32) for key in ("centres", "axes", "between", "hand_axes")))

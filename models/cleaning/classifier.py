@@ -1,17 +1,16 @@
-"""What some ink is, which way up it lies and how large it is."""
+"""The script and orientation classifier: what some ink is, which way up it lies and how large it is."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
 from models.cleaning.maps import cell_means, output_map
 from models.runtime import network
+from models.scripts import SCRIPTS, ScriptName
 from scanner.page import Raster
 
-SCRIPTS: tuple[Script, ...] = ("latin", "arabic")
-THIRD_SCRIPT, NOT_WRITING, SIGNED, SIZE = 8, 9, 10, 11
+THIRD_SCRIPT, NOT_WRITING, SIGNED, SIZE = range(4 * len(SCRIPTS), 4 * len(SCRIPTS) + 4)
 """The network's outputs after the four quarter turns of each script."""
 STRIDE = 16
 UPRIGHT_PRIOR = 16.0
@@ -19,7 +18,7 @@ UPRIGHT_PRIOR = 16.0
 
 
 @dataclass(frozen=True)
-class Survey:
+class Classification:
     logits: NDArray
     """The network's outputs, averaged over the ink."""
     cells: int
@@ -30,8 +29,8 @@ class Survey:
         return self.logits[:THIRD_SCRIPT].reshape(-1, 4) + np.array([UPRIGHT_PRIOR / self.cells**0.5, 0, 0, 0])
 
     @property
-    def script(self) -> Script:
-        return SCRIPTS[self._upright_favoured[:, self.turns].argmax()]
+    def script(self) -> ScriptName:
+        return list(SCRIPTS)[self._upright_favoured[:, self.turns].argmax()]
 
     @property
     def turns(self) -> int:
@@ -48,7 +47,7 @@ class Survey:
         return float(self.logits[output] - self.logits[:THIRD_SCRIPT].max())
 
 
-def survey(cover: Raster) -> Survey:
-    weight = cell_means(cover, STRIDE).ravel() + 1e-6
-    outputs = network("survey").real(output_map(network("survey"), cover, STRIDE)).reshape(len(weight), -1)
-    return Survey(weight @ outputs / weight.sum(), max(int((weight > 0.02).sum()), 1))
+def classify(mask: Raster) -> Classification:
+    weight = cell_means(mask, STRIDE).ravel() + 1e-6
+    outputs = network("classifier").real(output_map(network("classifier"), mask, STRIDE)).reshape(len(weight), -1)
+    return Classification(weight @ outputs / weight.sum(), max(int((weight > 0.02).sum()), 1))

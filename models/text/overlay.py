@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from models.features.letters.lexemes import LENGTHS, cut_out
 from models.features.letters.sample import Reading
 from models.features.letters.skeleton import SKELETON, draw_segments, skeleton_of
+from models.scripts import lexemes_of
 from scanner.page import Box, Page, Raster
 
 LINE, WORD, LEXEME = (0, 114, 178), (0, 158, 115), (230, 159, 0)
@@ -20,17 +21,17 @@ def _sides(boxes: list[Box], margin: float) -> NDArray:
 
 
 def overlay(page: Page, reading: Reading) -> Raster:
-    """RGB, the size of `page.grey`. Arabic has no lexemes, so its characters are shown in their place."""
+    """RGB, the size of `page.grey`. In a script with no lexemes, the characters are shown in their place."""
     ink, layout, letters = reading.ink, reading.layout, reading.letters
-    if ink.script == "latin":
+    if lexemes_of(ink.script):
         runs = zip(letters.lexeme_glyph.tolist(), LENGTHS[letters.lexeme].tolist(), strict=True)
     else:
         runs = zip(letters.glyph.tolist(), [1] * len(letters.glyph), strict=True)
-    cut = [cut_out(ink.cover, layout, *run) for run in runs]
-    compared = np.zeros_like(ink.cover)
+    cut = [cut_out(ink.mask, layout, *run) for run in runs]
+    compared = np.zeros_like(ink.mask)
     for (x, y, width, height), cutout in cut:
         area = compared[y : y + height, x : x + width]
-        np.maximum(area, cutout.cover, out=area)
+        np.maximum(area, cutout.mask, out=area)
     skeleton = skeleton_of(compared)
     picture = np.asarray(
         cv2.cvtColor(cv2.convertScaleAbs(page.grey, alpha=0.55, beta=115), cv2.COLOR_GRAY2RGB), np.uint8

@@ -6,9 +6,10 @@ import numpy as np
 
 from models.analysis import Analysis
 from models.comparison import pooled_writing
-from models.evidence.fusion import macro_densities
 from models.evidence.result import Panel, Row
-from models.features import letters, macro
+from models.features import macro
+from models.text import letter_panels
+from models.text.fusion import macro_densities
 
 
 def chart(questioned: Analysis, known: Sequence[Analysis]) -> list[Panel]:
@@ -22,4 +23,4 @@ def chart(questioned: Analysis, known: Sequence[Analysis]) -> list[Panel]:
         )
         if np.isfinite(distance)
     )
-    return [Panel("macro", "", rows), *letters.panels([questioned.pages], [each.pages for each in known])]
+    return [Panel("macro", "", rows), *letter_panels.panels([questioned.pages], [each.pages for each in known])]

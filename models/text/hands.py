@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
-from models.evidence.fusion import context, term
 from models.features import style
 from models.features.writing import Writing
+from models.scripts import ScriptName
+from models.text.fusion import context, term
 
 LEAST_WORDS = 5.0
 """On each side of a split."""
@@ -17,7 +17,7 @@ OTHER_HAND = -2.5
 USUAL_OVERLAP = 0.4
 
 
-def odd_split(pooled: NDArray, words: NDArray, splits: NDArray, script: Script) -> int | None:
+def odd_split(pooled: NDArray, words: NDArray, splits: NDArray, script: ScriptName) -> int | None:
     """The row of `splits` that best parts two hands, if any does. A row says which parts are on one side."""
     sides = np.array([splits, ~splits]) * words
     judged = np.flatnonzero(sides.sum(2).min(0) >= LEAST_WORDS)

@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script, move_box
+from models.cleaning.ink import move_box
 from models.evidence.result import Exhibit, Panel, Row
-from models.features.letters.habits import habit_model
 from models.features.letters.lexemes import LEXEMES, cut_out
+from models.features.letters.plda import plda_model
 from models.features.letters.sample import Letters, Reading
 from models.features.letters.scores import correlations, naive_bayes, network_log10_lrs, shared, summary_of
 from models.features.letters.skeleton import SKELETON, draw_segments
 from models.features.letters.strokes import Strokes
-from models.reading.forms import CLASSES
+from models.scripts import ScriptName, orthography_of, readable_scripts
 
 OCCURRENCES, NETWORK = "Occurrences", "Bayesian network"
 ASPECT, STROKES, CORRELATION, HABIT = "Aspect ratio", "Stroke ratio", "Correlation of 74 features", "Mean shape"
@@ -41,11 +41,11 @@ def _exhibits(side: Side, kind: int, length: int, of_lexemes: bool) -> tuple[Exh
             found += [(sample, reading, first) for first in firsts.tolist()]
     shown = min(len(found), MOST_EXHIBITS)
     found = [found[place * len(found) // shown] for place in range(shown)]
-    cut = [cut_out(reading.ink.cover, reading.layout, first, length) for _, reading, first in found]
+    cut = [cut_out(reading.ink.mask, reading.layout, first, length) for _, reading, first in found]
     strokes = Strokes([cutout for _, cutout in cut])
     exhibits = []
     for index, ((sample, reading, _), (box, cutout)) in enumerate(zip(found, cut, strict=True)):
-        large = cv2.resize(np.pad(cutout.cover, MARGIN), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+        large = cv2.resize(np.pad(cutout.mask, MARGIN), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
         picture = np.asarray(cv2.cvtColor(255 - large // 2, cv2.COLOR_GRAY2RGB), np.uint8)
         skeleton = strokes.skeleton(index)
         draw_segments(picture, (skeleton.points[skeleton.segments] + MARGIN + 0.5) * ZOOM - 0.5, SKELETON, 1)
@@ -57,8 +57,8 @@ def _occurrences(ours: NDArray, theirs: NDArray) -> Row:
     return Row(OCCURRENCES, len(ours), len(theirs), np.nan, None)
 
 
-def _lexeme_rows(questioned: Letters, known: Letters) -> dict[int, tuple[Row, ...]]:
-    first, second = summary_of(questioned, "latin").lexemes, summary_of(known, "latin").lexemes
+def _lexeme_rows(questioned: Letters, known: Letters, script: ScriptName) -> dict[int, tuple[Row, ...]]:
+    first, second = summary_of(questioned, script).lexemes, summary_of(known, script).lexemes
     if first is None or second is None:
         return {}
     tables = {}
@@ -77,18 +77,18 @@ def _ratios(shapes: NDArray) -> list[float]:
     return (shares / (255 - shares)).tolist()
 
 
-def _character_rows(questioned: Letters, known: Letters, script: Script) -> dict[int, tuple[Row, ...]]:
+def _character_rows(questioned: Letters, known: Letters, script: ScriptName) -> dict[int, tuple[Row, ...]]:
     """The classes that weigh most come first. A mean shape's score is a ratio only once fused, so it is not shown."""
     first, second = summary_of(questioned, script), summary_of(known, script)
-    kinds = shared(first.habits, second.habits)
+    kinds = shared(first.statistics, second.statistics)
     distances, ratios = (column.tolist() for column in correlations(first, second, kinds, script))
-    habits = habit_model(f"characters-{script}").ln_lr(first.habits, second.habits, kinds)
+    statistics = plda_model(f"characters-{script}").ln_lr(first.statistics, second.statistics, kinds)
     tables = {}
-    for place in np.argsort(-np.abs(habits), kind="stable"):
+    for place in np.argsort(-np.abs(statistics), kind="stable"):
         kind = int(kinds[place])
         ours, theirs = (side.shape[side.kind == kind] for side in (questioned, known))
         wholes = zip((ASPECT, STROKES), _ratios(ours), _ratios(theirs), strict=True)
-        apart = float(np.linalg.norm(first.habits.means[kind] - second.habits.means[kind]))
+        apart = float(np.linalg.norm(first.statistics.means[kind] - second.statistics.means[kind]))
         tables[kind] = (
             _occurrences(ours, theirs),
             *(Row(name, one, other, abs(one - other), None) for name, one, other in wholes),
@@ -101,12 +101,14 @@ def _character_rows(questioned: Letters, known: Letters, script: Script) -> dict
 def panels(questioned: Side, known: Side) -> list[Panel]:
     """One for each lexeme and each character that both sides have."""
     script = questioned[0][0].ink.script
+    if script not in readable_scripts():
+        return []
     ours, theirs = (Letters.join([page.letters for sample in side for page in sample]) for side in (questioned, known))
     found = []
-    for kind, rows in (_lexeme_rows(ours, theirs) if script == "latin" else {}).items():
+    for kind, rows in _lexeme_rows(ours, theirs, script).items():
         text = LEXEMES[kind].text
         found.append(Panel("lexemes", text, rows, *(_exhibits(s, kind, len(text), True) for s in (questioned, known))))
     for kind, rows in _character_rows(ours, theirs, script).items():
-        text = CLASSES[script][kind]
+        text = orthography_of(script).letter_classes[kind]
         found.append(Panel("characters", text, rows, *(_exhibits(s, kind, 1, False) for s in (questioned, known))))
     return found

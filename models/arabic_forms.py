@@ -1,10 +1,6 @@
-"""The character classes: Latin letters, and Arabic letters and compounds in their positional forms."""
+"""Arabic letters and compounds in their positional forms, which are the classes that are compared."""
 
 import re
-from functools import lru_cache
-from string import ascii_letters
-
-from models.cleaning.ink import Script
 
 TATWEEL = "ـ"
 """Marks the side on which a form is joined: بـ is initial, ـبـ medial, ـب final and ب separate."""
@@ -22,24 +18,13 @@ def _forms(unit: str) -> list[str]:
     return [before + unit + after for before in befores for after in afters]
 
 
-OTHER = 0
-"""The class of digits and punctuation, which are not compared."""
-CLASSES: dict[Script, tuple[str, ...]] = {
-    "latin": ("", *ascii_letters),
-    "arabic": ("", *(form for unit in (*"ء", *_JOIN_BOTH, *_JOIN_BEFORE, *COMPOUNDS) for form in _forms(unit))),
-}
-_NUMBERS = {script: {name: number for number, name in enumerate(names)} for script, names in CLASSES.items()}
+ALL_FORMS = tuple(form for unit in (*"ء", *_JOIN_BOTH, *_JOIN_BEFORE, *COMPOUNDS) for form in _forms(unit))
 
 
 def positional_forms(word: str) -> list[str]:
+    """Split a word into its letters and compounds, each in the form that its neighbours give it."""
+
     def joined(at: int) -> str:
         return TATWEEL * (0 < at < len(word) and word[at - 1] in _JOIN_BOTH and word[at] in _JOIN_BOTH + _JOIN_BEFORE)
 
     return [joined(unit.start()) + unit[0] + joined(unit.end()) for unit in _UNIT.finditer(word)]
-
-
-@lru_cache(4096)
-def classes_of(word: str, script: Script) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The class of each character of a word, and how many letters each takes."""
-    forms = positional_forms(word) if script == "arabic" else list(word)
-    return tuple(_NUMBERS[script].get(form, OTHER) for form in forms), tuple(len(f.strip(TATWEEL)) for f in forms)

@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from models.cleaning.survey import NOT_WRITING, SCRIPTS, SIGNED, SIZE, STRIDE, THIRD_SCRIPT
+from models.cleaning.classifier import NOT_WRITING, SIGNED, SIZE, STRIDE, THIRD_SCRIPT
+from models.scripts import SCRIPTS
 from models.training.cleaning.backgrounds import SIDE, texture
 from models.training.cleaning.typeset import THIRD_SCRIPTS, typeset
 from models.training.export import export
@@ -25,18 +26,15 @@ SHORTEST_SIZED = 500
 """Working pixels. A word alone does not show its writer's size, so it gets no label for it."""
 SIZE_WEIGHT = 6.0
 SHARES = {
-    "latin": 0.22,
-    "arabic": 0.22,
-    "latin word": 0.07,
-    "arabic word": 0.03,
+    **{name: script.classifier_shares[0] for name, script in SCRIPTS.items()},
+    **{f"{name} word": script.classifier_shares[1] for name, script in SCRIPTS.items()},
     "signature": 0.1,
     "other signature": 0.07,
     "typeset other": 0.12,
-    "typeset latin": 0.04,
-    "typeset arabic": 0.02,
+    **{f"typeset {name}": script.classifier_shares[2] for name, script in SCRIPTS.items()},
     "drawing": 0.11,
 }
-"""Typeset Latin and Arabic are there so that the network learns the third scripts, not the look of type."""
+"""The table's own scripts are typeset too, so that the network learns the third scripts, not the look of type."""
 
 
 def _typeset_by_hand(rng: np.random.Generator, alphabet: str) -> Strokes:
@@ -89,7 +87,7 @@ def _example(rng: np.random.Generator, group: str, strokes: Strokes) -> tuple[ND
     """A crop with its class, whether it is a signature, and the log of its size; NaN where that is not known."""
     scale = around(rng, 0.3) if rng.random() < 0.5 else 1.05 * around(rng, 0.85)
     linear = linear_map(scale, rng.normal(0, 6), around(rng, 0.12), rng.normal(0, 0.1))
-    cover = strokes.draw(rng, CROP, linear, max(2.5 * around(rng, 0.55) * scale, 1.1))
+    mask = strokes.draw(rng, CROP, linear, max(2.5 * around(rng, 0.55) * scale, 1.1))
     turns = int(rng.choice(4, p=[0.4, 0.2, 0.2, 0.2]))
     script = next((index for index, name in enumerate(SCRIPTS) if name in group), None)
     if script is not None:
@@ -97,7 +95,7 @@ def _example(rng: np.random.Generator, group: str, strokes: Strokes) -> tuple[ND
     else:
         kind = THIRD_SCRIPT if "other" in group else NOT_WRITING if group == "drawing" else UNKNOWN
     signed = np.nan if "typeset" in group else float("signature" in group)
-    return np.rot90(cover * 255, turns).astype(np.uint8), (kind, signed, np.log(scale) if group in SCRIPTS else np.nan)
+    return np.rot90(mask * 255, turns).astype(np.uint8), (kind, signed, np.log(scale) if group in SCRIPTS else np.nan)
 
 
 def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
@@ -105,7 +103,7 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
     groups = _groups(bank, effort)
     names = [name for name in SHARES if name in groups]
     shares = np.array([SHARES[name] for name in names])
-    survey = nn.Sequential(
+    classifier = nn.Sequential(
         convolution(1, 16, 4, 2),
         convolution(16, 32, stride=2),
         convolution(32, 64, stride=2),
@@ -125,7 +123,7 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
         images, labels = batch(rng)
         tensor = as_tensor(images)
         weight = nn.functional.avg_pool2d(tensor, STRIDE).float() + 1e-4
-        said = (survey(tensor).float() * weight).sum((2, 3)) / weight.sum((2, 3))
+        said = (classifier(tensor).float() * weight).sum((2, 3)) / weight.sum((2, 3))
         kind, signed, size = labels.T
         of_kind = nn.functional.cross_entropy(said[:, :SIGNED], kind.long(), ignore_index=UNKNOWN, label_smoothing=0.02)
         of_signed = nn.functional.binary_cross_entropy_with_logits(
@@ -134,5 +132,9 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
         of_size = nn.functional.smooth_l1_loss(said[:, SIZE], size.nan_to_num(), reduction="none", beta=0.15)
         return of_kind + (0.5 * of_signed * signed.isfinite() + SIZE_WEIGHT * of_size * size.isfinite()).mean()
 
-    descend(survey, loss_of, STEPS * effort, work / "survey.pt")
-    export(survey, [batch(np.random.default_rng(seed))[0][..., None] / 255 for seed in range(4)], out / "survey.tflite")
+    descend(classifier, loss_of, STEPS * effort, work / "classifier.pt")
+    export(
+        classifier,
+        [batch(np.random.default_rng(seed))[0][..., None] / 255 for seed in range(4)],
+        out / "classifier.tflite",
+    )

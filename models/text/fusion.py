@@ -7,12 +7,12 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Script
-from models.evidence.naive_bayes import NaiveBayes
 from models.evidence.result import SOURCES
 from models.features import letters, macro, style
+from models.features.naive_bayes import NaiveBayes
 from models.features.writing import Writing
 from models.runtime import table
+from models.scripts import ScriptName
 
 AMOUNTS = {"word": 1.0, "line": 8.0, "page": 36.0}
 """In words: the amounts that are calibrated each on their own."""
@@ -41,7 +41,7 @@ def context(words: NDArray, overlap: NDArray | float) -> NDArray:
     return np.column_stack(np.broadcast_arrays(1.0, less, more, less * more, overlap))
 
 
-def macro_densities(script: Script) -> NaiveBayes:
+def macro_densities(script: ScriptName) -> NaiveBayes:
     return NaiveBayes(table(f"macro-{script}")["densities"])
 
 
@@ -60,7 +60,7 @@ def expanded(source_scores: NDArray, contexts: NDArray) -> NDArray:
     return (with_constant[:, :, None] * contexts[:, None, :]).reshape(len(contexts), -1)
 
 
-def term(source: str, source_scores: NDArray, contexts: NDArray, script: Script) -> NDArray:
+def term(source: str, source_scores: NDArray, contexts: NDArray, script: ScriptName) -> NDArray:
     """What one source says on its own, as a natural-log ratio."""
     return expanded(source_scores, contexts) @ table(f"fusion-{script}")[source]
 
@@ -84,9 +84,9 @@ class Evidence:
         terms = [term(name, found[name], contexts, script) if name in found else silent for name in SOURCES]
         return cls(np.column_stack(terms), contexts)
 
-    def inputs(self, heard: NDArray) -> NDArray:
-        """`heard` says which sources: one row for all comparisons, or several rows for one."""
-        terms = self.terms * heard
+    def inputs(self, source_mask: NDArray) -> NDArray:
+        """`source_mask` says which sources: one row for all comparisons, or several rows for one."""
+        terms = self.terms * source_mask
         return ensemble_inputs(terms, np.broadcast_to(self.contexts, (len(terms), self.contexts.shape[1])))
 
 

@@ -1,4 +1,4 @@
-"""The style source's projection and reference population.
+"""The style source's projection and cohort.
 
 The network's own writers vary less within themselves than new ones will, so the held-out writers count for more.
 """
@@ -22,7 +22,7 @@ RIDGE = 1.2
 WINDOW = (320, 800)
 """Working pixels: about five lines."""
 DRAWS = 2
-POPULATION = 500
+COHORT = 500
 HELD_OUT_WORD, MOST_WORDS = 150.0, 40.0
 """What a held-out word weighs, in inked cells, of which it has about ten; and how many of one view's count."""
 FOLDS = 4
@@ -58,8 +58,8 @@ def fit(drawn_rows: Sequence[Row], views: Sequence[View]) -> dict[str, NDArray]:
     pooled, amounts, writers = map(np.array, zip(*drawn_rows, *seen, strict=True))
     arrays = _whitening(unit(np.sqrt(np.maximum(pooled, 0))), np.sqrt(amounts), writers)
     member = (writers == np.unique(writers)[:, None]) * amounts
-    fullest = member[np.argsort(-member.sum(1), kind="stable")[:POPULATION]]
-    return arrays | {"population": projected(fullest @ pooled, **arrays).astype(np.float32)}
+    fullest = member[np.argsort(-member.sum(1), kind="stable")[:COHORT]]
+    return arrays | {"cohort": projected(fullest @ pooled, **arrays).astype(np.float32)}
 
 
 def drawn(bank: Bank, script: str) -> list[Row]:

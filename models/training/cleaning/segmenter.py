@@ -25,7 +25,7 @@ def _up(inputs: int, outputs: int) -> nn.Module:
     return nn.ConvTranspose2d(inputs, outputs, 2, 2)
 
 
-class Finder(nn.Module):
+class Segmenter(nn.Module):
     """A U-Net that gives the logit of each pixel's coverage by handwriting."""
 
     def __init__(self) -> None:
@@ -64,12 +64,12 @@ def _writing(rng: np.random.Generator, sets: list[list[Strokes]]) -> NDArray:
 
 def example(rng: np.random.Generator, sets: list[list[Strokes]], backgrounds: list[Raster]) -> tuple[Raster, NDArray]:
     """A scan's darkness as the network gets it, and the coverage that it should give."""
-    cover = _writing(rng, sets) if rng.random() < 0.82 else np.zeros(CROP, np.float32)
+    mask = _writing(rng, sets) if rng.random() < 0.82 else np.zeros(CROP, np.float32)
     pen = np.clip(
         rng.uniform(0.25, 1.3) * (1 + noise(rng, CROP, rng.choice([0.7, 2, 6])) * rng.uniform(0, 0.25)), 0.12, 1
     )
-    light = 1 - cover * pen
-    if rng.random() < 0.8 or not cover.any():
+    light = 1 - mask * pen
+    if rng.random() < 0.8 or not mask.any():
         sheet = pick(rng, backgrounds)
         y, x = rng.integers(len(sheet) - CROP[0], size=2)
         light *= 1 - sheet[y : y + CROP[0], x : x + CROP[1]] * np.float32(min(rng.uniform(0.4, 1.5), 1) / 255)
@@ -90,23 +90,27 @@ def example(rng: np.random.Generator, sets: list[list[Strokes]], backgrounds: li
     # On a whole page the contrast may have been set by darker print elsewhere.
     dark = full_contrast(dark) if rng.random() < 0.65 else dark
     turns = rng.choice(4, p=[0.79, 0.07, 0.07, 0.07])
-    return np.rot90(dark, turns), np.rot90(cover, turns)
+    return np.rot90(dark, turns), np.rot90(mask, turns)
 
 
 def train(bank: Bank, out: Path, work: Path, effort: float) -> None:
     torch.manual_seed(0)
     sets = by_set(bank)
     backgrounds = [background(np.random.default_rng(seed)) for seed in range(round(BACKGROUNDS * effort) + 8)]
-    finder = Finder()
+    segmenter = Segmenter()
 
     def batch(rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-        images, covers = zip(*(example(rng, sets, backgrounds) for _ in range(BATCH)), strict=True)
-        return np.array(images), np.array(covers, np.float32)
+        images, masks = zip(*(example(rng, sets, backgrounds) for _ in range(BATCH)), strict=True)
+        return np.array(images), np.array(masks, np.float32)
 
     def loss_of(rng: np.random.Generator) -> torch.Tensor:
-        images, covers = batch(rng)
-        logits = finder(as_tensor(images))[:, 0].float()
-        return nn.functional.binary_cross_entropy_with_logits(logits, torch.from_numpy(covers))
+        images, masks = batch(rng)
+        logits = segmenter(as_tensor(images))[:, 0].float()
+        return nn.functional.binary_cross_entropy_with_logits(logits, torch.from_numpy(masks))
 
-    descend(finder, loss_of, STEPS * effort, work / "finder.pt", rate=6e-3)
-    export(finder, [batch(np.random.default_rng(seed))[0][..., None] / 255 for seed in range(6)], out / "finder.tflite")
+    descend(segmenter, loss_of, STEPS * effort, work / "segmenter.pt", rate=6e-3)
+    export(
+        segmenter,
+        [batch(np.random.default_rng(seed))[0][..., None] / 255 for seed in range(6)],
+        out / "segmenter.tflite",
+    )

@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from models.cleaning.clean import clean
-from models.cleaning.ink import Script, move_box
+from models.cleaning.ink import move_box
 from models.edits import PageEdits
 from models.features.letters.sample import Reading
-from models.reading.alphabet import ALPHABETS, BLANK, labels_of
+from models.reading.alphabet import BLANK, labels_of
 from models.reading.ctc import likelihoods, padded
 from models.reading.recogniser import recognise
 from models.reading.segmenting.lines import LineImage
 from models.reading.strip import course_of
+from models.scripts import ScriptName, orthography_of, readable_scripts
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
 
@@ -46,9 +47,8 @@ VIEWS = (
 """A lone word shows its size and level poorly, so it is read at several, as `Course.varied` takes them."""
 SHARPNESS = 3
 """The power in the mean over an example's spellings, so that matching one well beats being near them all."""
-_ALIKE = str.maketrans("آأإىةؤئ", "ااايهوي")
 
-Query = dict[Script, tuple[NDArray[np.intp], NDArray[np.float64]]]
+Query = dict[ScriptName, tuple[NDArray[np.intp], NDArray[np.float64]]]
 """For each script, `padded` spellings and the log of the weight of each."""
 
 
@@ -64,13 +64,14 @@ class Hit:
 
 
 @cache
-def _folding(script: Script) -> NDArray[np.intp]:
+def _folding(script: ScriptName) -> NDArray[np.intp]:
     """The label that each is searched as: case and hamza do not count, and spaces and punctuation are blank."""
-    folded = [c.lower().translate(_ALIKE) if c.isalnum() else "\0" for c in ALPHABETS[script]]
+    orthography = orthography_of(script)
+    folded = [c.lower().translate(orthography.searched_as) if c.isalnum() else "\0" for c in orthography.alphabet]
     return np.unique(folded, return_inverse=True)[1]
 
 
-def _folded(frames: NDArray, script: Script) -> NDArray:
+def _folded(frames: NDArray, script: ScriptName) -> NDArray:
     folding = _folding(script)
     return np.exp(frames) @ np.eye(folding.max() + 1, dtype=np.float32)[folding]
 
@@ -79,7 +80,7 @@ def _folded(frames: NDArray, script: Script) -> NDArray:
 class WordIndex:
     """The words of one sample. Its labels are those of `FORMAT`, so it outlives the weights that made it."""
 
-    script: Script
+    script: ScriptName
     places: NDArray[np.int32]
     """For each word: its page, its two boxes as in `Hit`, and its number of frames."""
     costs: Raster
@@ -87,8 +88,10 @@ class WordIndex:
 
     @classmethod
     def of(cls, readings: Sequence[Reading]) -> "WordIndex":
-        script: Script = readings[0].ink.script if readings else "latin"
-        places, kept = [], [_folded(np.empty((0, len(ALPHABETS[script]))), script)]
+        """Pages in a script that has no recogniser add no words."""
+        readable = readable_scripts()
+        script = next((each.ink.script for each in readings if each.ink.script in readable), readable[0])
+        places, kept = [], [_folded(np.empty((0, len(orthography_of(script).alphabet))), script)]
         for reading in (each for each in readings if each.ink.script == script):
             for word in reading.layout.words:
                 chances = _folded(word.frames, script)
@@ -115,14 +118,15 @@ class WordIndex:
 
 def query_of_text(word: str) -> Query:
     query: Query = {}
-    for script in ALPHABETS:
+    for script in readable_scripts():
         labels = _folding(script)[labels_of(word, script)]
         if (labels := labels[labels != BLANK]).size:
             query[script] = (labels[None], np.zeros(1))
     longest = max((words.size for words, _ in query.values()), default=0)
     if not 0 < longest <= LONGEST_QUERY or len(word.split()) > 1:
         raise UnusableInput(
-            "Search for one word at a time, of up to {most} Latin or Arabic letters or digits.", most=LONGEST_QUERY
+            "Search for one word at a time, of up to {most} letters or digits in a script that the device reads.",
+            most=LONGEST_QUERY,
         )
     return {script: spelt for script, spelt in query.items() if spelt[0].size == longest}
 
@@ -134,11 +138,11 @@ def _spellings(chances: NDArray) -> set[tuple[int, ...]]:
     return {tuple(path[(np.diff(path, prepend=BLANK) != 0) & (path != BLANK)].tolist()) for path in paths}
 
 
-def _readings(cover: Raster, script: Script) -> tuple[NDArray[np.intp], NDArray[np.float64]] | None:
+def _readings(mask: Raster, script: ScriptName) -> tuple[NDArray[np.intp], NDArray[np.float64]] | None:
     """The likeliest spellings, over all the `VIEWS` of a word."""
-    course = course_of(cover, script)
+    course = course_of(mask, script)
     courses = [course.varied(*view) for view in VIEWS]
-    image = LineImage((0, 0, cover.shape[1], cover.shape[0]), cover)
+    image = LineImage((0, 0, mask.shape[1], mask.shape[0]), mask)
     views = [_folded(view.frames, script) for view in recognise([image] * len(VIEWS), script, courses)]
     spellings = sorted({each for view in views for each in _spellings(view) if 0 < len(each) <= LONGEST_QUERY})
     if not spellings:
@@ -150,16 +154,16 @@ def _readings(cover: Raster, script: Script) -> tuple[NDArray[np.intp], NDArray[
     return words[best, :longest], ln_p[best] - logsumexp(ln_p[best])
 
 
-def query_of_cover(cover: Raster) -> Query:
-    """One word is too little to be sure of its script, so it is read in both."""
-    found = {script: _readings(cover, script) for script in ALPHABETS}
+def query_of_mask(mask: Raster) -> Query:
+    """One word is too little to be sure of its script, so it is read in each."""
+    found = {script: _readings(mask, script) for script in readable_scripts()}
     if not any(found.values()):
         raise UnusableInput("No word could be read in the example. Crop it closely around one handwritten word.")
     return {script: readings for script, readings in found.items() if readings}
 
 
 def query_of_image(page: Page) -> Query:
-    return query_of_cover(clean(page, PageEdits()).cover)
+    return query_of_mask(clean(page, PageEdits()).mask)
 
 
 def scores(query: Query, index: WordIndex) -> NDArray[np.float64]:

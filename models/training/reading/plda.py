@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from models.features.letters.habits import ROOTS, HabitModel, worth
+from models.features.letters.plda import ROOTS, Plda, effective_count
 from models.reading.pixels import in_runs
 from scanner.page import Raster
 
@@ -47,7 +47,7 @@ def _hand_axes(offsets: NDArray, kinds: NDArray, writer: NDArray, sheet: NDArray
     return axes * variances**-0.25
 
 
-def fit_habits(kinds: NDArray, shapes: Raster, writer: NDArray, sheet: NDArray, classes: int) -> HabitModel:
+def fit_plda(kinds: NDArray, shapes: Raster, writer: NDArray, sheet: NDArray, classes: int) -> Plda:
     rows = ROOTS.take(shapes).astype(np.float64)
     size = rows.shape[1]
     centres, scatters = np.tile(rows.mean(0), (classes, 1)), {}
@@ -58,7 +58,7 @@ def fit_habits(kinds: NDArray, shapes: Raster, writer: NDArray, sheet: NDArray, 
         weights = counts / (counts + 3)
         centres[kind] = weights @ means / weights.sum()
         inside, outside = rows[kinds == kind] - means[group], (means - centres[kind]) * np.sqrt(weights)[:, None]
-        noise = weights @ (1 / worth(counts))
+        noise = weights @ (1 / effective_count(counts))
         scatters[kind] = (inside.T @ inside, len(group) - len(means), outside.T @ outside, weights.sum(), noise)
     all_inside, all_freedom, all_outside, all_weight, all_noise = (sum(x) for x in zip(*scatters.values(), strict=True))
     usual_within = all_inside / max(all_freedom, 1)
@@ -70,4 +70,4 @@ def fit_habits(kinds: NDArray, shapes: Raster, writer: NDArray, sheet: NDArray, 
         axes[kind], variances[kind] = _axes(between, within, AXES, RIDGE)
     known = variances[kinds].any(1)
     hand_axes = _hand_axes((rows - centres[kinds])[known], kinds[known], writer[known], sheet[known])
-    return HabitModel(*(array.astype(np.float32) for array in (centres, axes, variances, hand_axes)))
+    return Plda(*(array.astype(np.float32) for array in (centres, axes, variances, hand_axes)))

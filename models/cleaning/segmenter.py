@@ -1,4 +1,4 @@
-"""Lift the handwriting off print, rules and paper."""
+"""The ink segmenter, which extracts the handwriting from print, rules and paper."""
 
 from functools import cache
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from models.cleaning.maps import output_map, padded
 from models.cleaning.shading import FAINTEST_MARK, full_contrast
-from models.evidence.odds import expit
+from models.odds import expit
 from models.runtime import network
 from scanner.page import Raster
 
@@ -17,7 +17,7 @@ CONTEXT = 16
 SPECK_CELL = 16
 LEAST_COMPANY = 30
 """Inked pixels that a mark and the 5 by 5 cells around it must hold, or else it is a speck."""
-FAINTEST_COVER = 24
+FAINTEST_INK = 24
 MOSTLY_PRINT = 0.3
 """The share of a page's darkness under which its handwriting must be convincing."""
 LEAST_TAKEN = 0.68
@@ -31,8 +31,8 @@ FINE_PEN_COMPANY, FINE_PEN_TAKEN = 200, 0.85
 @cache
 def _coverage() -> Raster:
     """Coverage for each int8 output read as a byte."""
-    cover = np.rint(255 * expit(network("finder").real(np.arange(256, dtype=np.uint8).view(np.int8))))
-    return np.where(cover < FAINTEST_COVER, 0, cover).astype(np.uint8)
+    mask = np.rint(255 * expit(network("segmenter").real(np.arange(256, dtype=np.uint8).view(np.int8))))
+    return np.where(mask < FAINTEST_INK, 0, mask).astype(np.uint8)
 
 
 def _nearby(image: Raster) -> NDArray:
@@ -42,25 +42,25 @@ def _nearby(image: Raster) -> NDArray:
     return sums * (SPECK_CELL**2 / 255)
 
 
-def _without_residue(cover: Raster, marks: Raster, strict: bool) -> Raster:
+def _without_residue(mask: Raster, marks: Raster, strict: bool) -> Raster:
     """Drop specks, and on a page that is mostly print, the parts that the network took only half-heartedly."""
-    inked = _nearby((cover > 127) * np.uint8(255))
+    inked = _nearby((mask > 127) * np.uint8(255))
     kept = inked >= LEAST_COMPANY
-    if strict and cv2.sumElems(cover)[0] < MOSTLY_PRINT * cv2.sumElems(marks)[0]:
-        taken = _nearby(cover) / (_nearby(marks * (cover > 0)) + 1)
-        firm = _nearby((cover > FIRM) * np.uint8(255)) >= LEAST_FIRM
+    if strict and cv2.sumElems(mask)[0] < MOSTLY_PRINT * cv2.sumElems(marks)[0]:
+        taken = _nearby(mask) / (_nearby(marks * (mask > 0)) + 1)
+        firm = _nearby((mask > FIRM) * np.uint8(255)) >= LEAST_FIRM
         kept &= (firm & (taken >= LEAST_TAKEN)) | ((inked >= FINE_PEN_COMPANY) & (taken >= FINE_PEN_TAKEN))
-    return cover * kept.repeat(SPECK_CELL, 0).repeat(SPECK_CELL, 1)
+    return mask * kept.repeat(SPECK_CELL, 0).repeat(SPECK_CELL, 1)
 
 
-def lift(dark: Raster, strict: bool) -> Raster:
+def extract(dark: Raster, strict: bool) -> Raster:
     """The coverage of each pixel by handwriting, from its darkness."""
-    cover = np.zeros_like(dark)
+    mask = np.zeros_like(dark)
     x, y, width, height = cv2.boundingRect((dark > FAINTEST_MARK).view(np.uint8))
     if not width:
-        return cover
+        return mask
     marks = padded(np.pad(full_contrast(dark[y : y + height, x : x + width]), CONTEXT))
-    logits = output_map(network("finder"), marks, 1)[..., 0]
+    logits = output_map(network("segmenter"), marks, 1)[..., 0]
     found = _without_residue(np.asarray(cv2.LUT(logits.view(np.uint8), _coverage()), np.uint8), marks, strict)
-    cover[y : y + height, x : x + width] = found[CONTEXT : CONTEXT + height, CONTEXT : CONTEXT + width]
-    return cover
+    mask[y : y + height, x : x + width] = found[CONTEXT : CONTEXT + height, CONTEXT : CONTEXT + width]
+    return mask
