@@ -30,13 +30,13 @@ def result_from_json(given: dict[str, Any]) -> Result:
     return Result(interval=tuple(given["interval"]), notes=notes, **plain)
 
 
-def times(log10_lr: float) -> str:
-    """The ratio, or its inverse, to two figures."""
+def ratio_in_figures(log10_lr: float) -> str:
+    """Write the ratio, or its inverse if it is under 1, to two significant figures."""
     return f"{float(f'{10 ** abs(log10_lr):.2g}'):,.10g}"
 
 
 @contextmanager
-def concerning(name: object) -> Iterator[None]:
+def naming_file(name: object) -> Iterator[None]:
     """Have a failure in the block say which file it is about."""
     try:
         yield
@@ -46,6 +46,7 @@ def concerning(name: object) -> Iterator[None]:
         raise
 
 
-def describe(error: SamehandError, translate: Callable[[str], str] = str) -> str:
+def error_message(error: SamehandError, translate: Callable[[str], str] = str) -> str:
+    """Return the error's message, after the name of any file that it concerns."""
     template = translate(error.template)
     return ": ".join([*getattr(error, "__notes__", ()), template.format(**error.values) if error.values else template])

@@ -24,6 +24,8 @@ PROVENANCE = {
 
 @dataclass(frozen=True)
 class Original:
+    """A file as it was uploaded or scanned, byte for byte."""
+
     name: str
     content: bytes = field(repr=False)
 
@@ -49,7 +51,7 @@ def pages_of(originals: Iterable[Original]) -> Iterator[Page]:
 
 @dataclass(frozen=True)
 class Provenance:
-    """Empty where it was not recorded."""
+    """How a sample was obtained. A field is empty where that was not recorded."""
 
     written_on: str = ""
     obtained: Literal["witnessed", "collected", ""] = ""
@@ -63,7 +65,7 @@ class Provenance:
 
 
 @dataclass(frozen=True)
-class Leaf:
+class PageRecord:
     """What the screens need to know of a page, in the pixels of `Page.grey`."""
 
     width: int
@@ -73,14 +75,14 @@ class Leaf:
 
 
 @dataclass(frozen=True)
-class Analysed:
-    """What is kept of an analysis."""
+class Extraction:
+    """What is kept of a sample's analysis. It can be made again from the originals."""
 
     kind: Kind
     script: str
     synthetic: bool
     model: str
-    leaves: tuple[Leaf, ...]
+    pages: tuple[PageRecord, ...]
     profile: bytes = field(repr=False)
     words: bytes | None = field(default=None, repr=False)
     """The index for word spotting."""
@@ -89,13 +91,13 @@ class Analysed:
 @dataclass(frozen=True)
 class Sample:
     originals: tuple[Original, ...]
-    analysed: Analysed
+    extraction: Extraction
     edits: Edits = field(default_factory=dict)
     provenance: Provenance = Provenance()
 
     @property
     def size(self) -> int:
-        return len(self.analysed.profile) + sum(len(original.content) for original in self.originals)
+        return len(self.extraction.profile) + sum(len(original.content) for original in self.originals)
 
 
 def edits_to_json(edits: Edits) -> dict[str, Any]:
@@ -115,7 +117,7 @@ def edits_from_json(given: Mapping[str, Any]) -> Edits:
     }
 
 
-def keeping(edits: PageEdits, boxes: Sequence[Box]) -> PageEdits:
+def crop_to_boxes(edits: PageEdits, boxes: Sequence[Box]) -> PageEdits:
     """Use only what lies in `boxes`, such as a cheque's payee and amount: crop around all, and mask between them."""
     levels = sorted({level for _, y, _, height in boxes for level in (y, y + height)})
     left, right = min(box[0] for box in boxes), max(box[0] + box[2] for box in boxes)
@@ -130,6 +132,6 @@ def keeping(edits: PageEdits, boxes: Sequence[Box]) -> PageEdits:
     return replace(edits, crop=(left, levels[0], right - left, levels[-1] - levels[0]), masks=(*edits.masks, *between))
 
 
-def first_written(leaves: Sequence[Leaf]) -> int:
-    """The page to show for a sample."""
-    return next((number for number, leaf in enumerate(leaves) if leaf.found), 0)
+def first_page_with_writing(pages: Sequence[PageRecord]) -> int:
+    """Return the index of the page to show for a sample."""
+    return next((number for number, page_record in enumerate(pages) if page_record.found), 0)

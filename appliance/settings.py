@@ -7,10 +7,14 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_origin
 
-from appliance.system.service import is_packaged
 from scanner.errors import UsageError
 
 SETTINGS_FILE = "settings.toml"
+
+
+def is_packaged() -> bool:
+    """Tell whether this is the Debian package's appliance rather than a workstation."""
+    return os.environ.get("SAMEHAND_APPLIANCE") == "1"
 
 
 def data_folder() -> Path:
@@ -19,7 +23,7 @@ def data_folder() -> Path:
 
 
 def key_file() -> Path | None:
-    """None on the packaged appliance, whose key must stay off its own disk."""
+    """Return the key file's path, or None on the packaged appliance, whose key must stay off its own disk."""
     if named := os.environ.get("SAMEHAND_KEY"):
         return Path(named)
     if is_packaged():
@@ -59,7 +63,7 @@ class ServerSettings:
 
 @dataclass(frozen=True)
 class RetentionSettings:
-    """In days. 0 keeps for ever."""
+    """How many days records are kept. 0 keeps them for ever."""
 
     case_days: int = _between(0, 0, 36500)
     person_days: int = _between(0, 0, 36500)

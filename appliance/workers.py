@@ -193,7 +193,7 @@ class Workers:
         self.close()
 
 
-class Gate:
+class AdmissionLimit:
     """Lets in a bounded number of jobs, and of bytes, and turns the rest away at once."""
 
     def __init__(self, places: int) -> None:
@@ -202,7 +202,7 @@ class Gate:
         self._lock = threading.Lock()
 
     @contextmanager
-    def place(self, size: int = 0) -> Iterator[None]:
+    def admit(self, size: int = 0) -> Iterator[None]:
         with self._lock:
             if self._inside and (len(self._inside) >= self._places or sum(self._inside) + size > QUEUE_BYTES):
                 raise QueueFull("The appliance is busy. Try again in a few seconds.")

@@ -12,20 +12,20 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from appliance.answers import times
-from appliance.samples import first_written
+from appliance.answers import ratio_in_figures
+from appliance.samples import first_page_with_writing
+from appliance.settings import is_packaged
 from appliance.station.station import Station
 from appliance.store.cases import STATUSES
 from appliance.store.keys import MIN_PASSPHRASE
 from appliance.store.users import MIN_PASSWORD
-from appliance.system.service import is_packaged
 from appliance.work.jobs import png
 from models.evidence.opinion import SCALE
 from scanner.errors import SamehandError
 from scanner.page import Raster
 from webui import sessions
 from webui.api import create_api
-from webui.language import LANGUAGES, _, explain, language, moment
+from webui.language import LANGUAGES, _, language, moment, translated_error
 from webui.pages import access, admin, desk, forms, kiosk, people
 from webui.protection import MAX_UPLOAD_BYTES, at_the_device, failure_of, protect
 
@@ -37,7 +37,7 @@ def _failure(message: str, status: int) -> ResponseReturnValue:
 
 
 def _refused(error: SamehandError) -> ResponseReturnValue:
-    return _failure(explain(error), 429 if isinstance(error, sessions.Throttled) else failure_of(error)[0])
+    return _failure(translated_error(error), 429 if isinstance(error, sessions.Throttled) else failure_of(error)[0])
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
@@ -94,10 +94,10 @@ def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False)
         STATUSES=STATUSES,
     )
     app.jinja_env.filters.update(
-        explain=explain,
+        error_message=translated_error,
         moment=moment,
-        times=times,
-        first_written=first_written,
+        ratio_in_figures=ratio_in_figures,
+        first_page_with_writing=first_page_with_writing,
         signed="{:+.2f}".format,
         figure=_figure,
         data_url=_data_url,

@@ -23,7 +23,7 @@ from webui.language import LOCALES
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("webui", "appliance", "models", "scanner")
 ENGLISH_ONLY = re.compile(
-    r"appliance/(cli|batch|validation|system/updates|store/backup|work/export)|models/training|webui/(api|server)"
+    r"appliance/(cli|batch|validation|site_calibration|system/updates|store/backup|work/export)|models/training|webui/(api|server)"
 )
 """The messages of the command line and the API."""
 HEADER = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\nLanguage: {language}\\n"\n\n'

@@ -11,7 +11,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from flask import session
 
-from appliance.answers import describe
+from appliance.answers import error_message
 from scanner.errors import SamehandError
 from webui.protection import station
 
@@ -41,8 +41,8 @@ def _(template: str, /, **values: object) -> str:
     return text.format(**values) if values else text
 
 
-def explain(error: SamehandError) -> str:
-    return describe(error, _)
+def translated_error(error: SamehandError) -> str:
+    return error_message(error, _)
 
 
 def moment(stored: str) -> str:

@@ -16,7 +16,7 @@ from appliance.station.station import Station, Unhealthy
 from appliance.store.database import Conflict, NotFound, StoreFault
 from appliance.store.keys import Locked
 from appliance.store.words import MAX_NAME
-from appliance.work.office import Office
+from appliance.work.service import Service
 from appliance.workers import QueueFull
 from scanner.errors import SamehandError, ScannerFault, UnusableInput, UsageError
 
@@ -58,8 +58,8 @@ def station() -> Station:
     return current_app.extensions["station"]
 
 
-def office() -> Office:
-    return station().office
+def service() -> Service:
+    return station().service
 
 
 def is_loopback(address: str) -> bool:
@@ -92,7 +92,7 @@ def queued(view: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(view)
     def admitted(*arguments: Any, **values: Any) -> Any:
         request.max_content_length = MAX_UPLOAD_BYTES
-        with station().gate.place(upload_size()):
+        with station().admission.admit(upload_size()):
             return view(*arguments, **values)
 
     return admitted

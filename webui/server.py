@@ -15,7 +15,7 @@ from cryptography import x509
 
 from appliance.settings import load_settings
 from appliance.station.station import Station
-from appliance.system import service
+from appliance.system import systemd
 from scanner.errors import SamehandError, UsageError
 from scanner.files import MAX_BYTES
 from webui.app import create_app
@@ -85,8 +85,8 @@ def serve(data: Path, host: str, port: int) -> None:
         serving.start()
         shown = f"[{host}]" if ":" in host else host
         print(f"samehand is at http{'s' if server.ssl_adapter else ''}://{shown}:{server.bind_addr[1]}/", flush=True)
-        service.ready()
-        service.watch(lambda: serving.is_alive() and station.alive())
+        systemd.ready()
+        systemd.watch(lambda: serving.is_alive() and station.alive())
         stop.wait()
         station.counter.clear()
         # The server waits for its requests, and they for their jobs.

@@ -89,7 +89,7 @@ def _signed_in(passive: bool) -> users.User | None:
     login = _logins().get(session.get("login", ""))
     if not login or _idle(login):
         return None
-    with station().office.store.reading() as db:
+    with station().service.store.reading() as db:
         user = users.find(db, login.user.name)
     if not user or user.password != login.user.password:
         return None
@@ -125,7 +125,7 @@ def entrance() -> str:
     """The endpoint at which someone who is not signed in begins."""
     if not station().unlocked:
         return "access.unlock" if vault.exists(station().data) else "access.setup"
-    with station().office.store.reading() as db:
+    with station().service.store.reading() as db:
         return "access.login" if users.has_administrator(db) else "access.setup"
 
 
@@ -143,8 +143,8 @@ def guard() -> ResponseReturnValue | None:
     if rule.uploads:
         request.max_content_length = MAX_UPLOAD_BYTES
     if rule.queued or rule.uploads:
-        gate = station().gate if rule.queued else station().counter_gate
-        g.held.enter_context(gate.place(upload_size()))
+        admission = station().admission if rule.queued else station().counter_admission
+        g.held.enter_context(admission.admit(upload_size()))
     if request.method == "POST":
         foreign = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
         if foreign or not hmac.compare_digest(request.form.get("csrf", "").encode(), csrf_token().encode()):

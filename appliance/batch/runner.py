@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from appliance.answers import concerning
+from appliance.answers import naming_file
 from appliance.settings import data_folder
 from appliance.workers import Workers
 from models.evidence.opinion import Kind
@@ -31,7 +31,7 @@ Files = tuple[Path, ...]
 
 
 @dataclass(frozen=True)
-class Pair:
+class FilePair:
     questioned: Files
     known: tuple[Path, ...]
     """Each is a sample of its own."""
@@ -64,18 +64,20 @@ def _analyse(files: Files, kind: Kind) -> bytes:
     from models.analysis import profile_of
     from scanner.files import read_pages
 
-    with concerning(";".join(map(str, files))):
+    with naming_file(";".join(map(str, files))):
         return pickle.dumps(profile_of((page for path in files for page in read_pages(path)), kind))
 
 
-def _compare(pairs: list[Pair], analysed: dict[Files, bytes], sources: Sequence[str]) -> list[Result | SamehandError]:
-    from appliance.validation.site import current
+def _compare(
+    pairs: list[FilePair], analysed: dict[Files, bytes], sources: Sequence[str]
+) -> list[Result | SamehandError]:
+    from appliance.site_calibration import current
     from models.comparison import compare
 
     site = current(data_folder())
     loaded = {sample: pickle.loads(content) for sample, content in analysed.items()}
 
-    def answer(pair: Pair) -> Result | SamehandError:
+    def answer(pair: FilePair) -> Result | SamehandError:
         profiles = [loaded[sample] for sample in pair.samples]
         if refused := [each for each in profiles if isinstance(each, SamehandError)]:
             return refused[0]
@@ -97,7 +99,7 @@ def profiles_of(workers: Workers, files: Iterable[Path], kind: Kind) -> Iterator
     return map(pickle.loads, _analysed(workers, ((path,) for path in files), kind))
 
 
-def _first_mentions(pairs: Iterable[Pair]) -> Iterator[Files]:
+def _first_mentions(pairs: Iterable[FilePair]) -> Iterator[Files]:
     seen = set()
     for pair in pairs:
         for sample in pair.samples:
@@ -106,8 +108,8 @@ def _first_mentions(pairs: Iterable[Pair]) -> Iterator[Files]:
                 yield sample
 
 
-def _jobs(pairs: Iterable[Pair], analysed: Iterator[bytes], spool: _Spool) -> Iterator[list[Pair]]:
-    job: list[Pair] = []
+def _jobs(pairs: Iterable[FilePair], analysed: Iterator[bytes], spool: _Spool) -> Iterator[list[FilePair]]:
+    job: list[FilePair] = []
     held = 0
     for pair in pairs:
         for sample in pair.samples:
@@ -122,7 +124,7 @@ def _jobs(pairs: Iterable[Pair], analysed: Iterator[bytes], spool: _Spool) -> It
 
 
 def answers_of(
-    workers: Workers, pairs: Iterable[Pair], kind: Kind, sources: Sequence[str] = SOURCES
+    workers: Workers, pairs: Iterable[FilePair], kind: Kind, sources: Sequence[str] = SOURCES
 ) -> Iterator[Result | SamehandError]:
     """Each pair's result under the site's calibration, or why it has none, in order."""
     ahead, pairs = tee(pairs)

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from appliance.answers import describe
+from appliance.answers import error_message
 from appliance.batch.lists import Listing, Row, column_name
-from appliance.batch.runner import Pair, answers_of
+from appliance.batch.runner import FilePair, answers_of
 from appliance.disk import check_writable, replacing
 from appliance.settings import data_folder
+from appliance.spreadsheet import escape_formula
 from appliance.workers import Workers
 from models.evidence.opinion import Kind, opinion_of
 from scanner.errors import SamehandError, UnusableInput, UsageError
@@ -23,17 +24,12 @@ GIVEN = ("questioned", "known")
 ADDED = ("log10_lr", "opinion", "error")
 
 
-def pair_of(row: Row) -> Pair:
-    return Pair(row.files("questioned"), row.files("known"))
-
-
-def as_text(cell: str) -> str:
-    """A cell that no spreadsheet takes for a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
+def pair_of(row: Row) -> FilePair:
+    return FilePair(row.files("questioned"), row.files("known"))
 
 
 def _weights() -> tuple[str, bytes]:
-    from appliance.validation.site import current
+    from appliance.site_calibration import current
     from models.runtime import model_version
 
     site = current(data_folder())
@@ -58,18 +54,18 @@ class Journal:
             self._states[path] = (status.st_ino, status.st_size, status.st_mtime_ns) if status else ()
         return self._states[path]
 
-    def stamp(self, pair: Pair) -> str:
+    def stamp(self, pair: FilePair) -> str:
         state = self._method, [[self._state(path) for path in files] for files in pair.samples]
         return hashlib.sha256(repr(state).encode()).hexdigest()[:32]
 
-    def add(self, pair: Pair, log10_lr: float) -> None:
+    def add(self, pair: FilePair, log10_lr: float) -> None:
         self.file.write(f"{self.stamp(pair)} {log10_lr!r} .\n")
 
 
 def _outcomes(
     workers: Workers, listing: Listing, kind: Kind, sources: Sequence[str], journal: Journal
 ) -> Iterator[float | SamehandError]:
-    def task(row: Row) -> Pair | float | SamehandError:
+    def task(row: Row) -> FilePair | float | SamehandError:
         try:
             pair = pair_of(row)
         except UnusableInput as error:
@@ -77,9 +73,9 @@ def _outcomes(
         return journal.earlier.get(journal.stamp(pair), pair)
 
     tasks, ahead = tee(map(task, listing))
-    answers = answers_of(workers, (each for each in ahead if isinstance(each, Pair)), kind, sources)
+    answers = answers_of(workers, (each for each in ahead if isinstance(each, FilePair)), kind, sources)
     for each in tasks:
-        if not isinstance(each, Pair):
+        if not isinstance(each, FilePair):
             yield each
         elif isinstance(answer := next(answers), SamehandError):
             yield answer
@@ -96,7 +92,7 @@ def _write(listing: Listing, outcomes: Sequence[float | str], output: Path) -> N
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow([*(names[index] if names[index] in GIVEN else listing.header[index] for index in kept), *ADDED])
         for row, each in zip(listing, outcomes, strict=True):
-            added = ["", "", as_text(each)] if isinstance(each, str) else [repr(each), opinion_of(each).text, ""]
+            added = ["", "", escape_formula(each)] if isinstance(each, str) else [repr(each), opinion_of(each).text, ""]
             writer.writerow([*(row.cells[index] for index in kept), *added])
 
 
@@ -113,7 +109,7 @@ def answer_list(pairs: Path, output: Path, kind: Kind, sources: Sequence[str], j
             arriving = tqdm(
                 _outcomes(workers, listing, kind, sources, journal), total=len(listing), unit="pair", disable=None
             )
-            outcomes = [describe(each) if isinstance(each, SamehandError) else each for each in arriving]
+            outcomes = [error_message(each) if isinstance(each, SamehandError) else each for each in arriving]
     _write(listing, outcomes, output)
     journal_path.unlink()
     refused = sum(isinstance(each, str) for each in outcomes)

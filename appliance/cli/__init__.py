@@ -42,9 +42,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return options.run(options) or 0
     except SamehandError as error:
-        from appliance.answers import describe
+        from appliance.answers import error_message
 
-        print(f"samehand: {describe(error)}", file=sys.stderr)
+        print(f"samehand: {error_message(error)}", file=sys.stderr)
         return error.exit_code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -29,15 +29,14 @@ def register(subparsers: Subparsers) -> None:
 
 
 def _print(result: "Result", light: str) -> None:
-    from appliance.answers import times
+    from appliance.answers import ratio_in_figures
 
     low, high = result.interval
     likelier, other = ("first", "second") if result.log10_lr >= 0 else ("second", "first")
     print(f"{result.opinion.text} ({light} light)")
     print(f"log10 LR {result.log10_lr:+.2f}, interval {low:+.2f} to {high:+.2f}")
-    print(
-        f"\nThe writing is about {times(result.log10_lr)} times as probable if the {likelier} is true as the {other}:"
-    )
+    times = ratio_in_figures(result.log10_lr)
+    print(f"\nThe writing is about {times} times as probable if the {likelier} is true as the {other}:")
     for number, proposition in enumerate(result.propositions, 1):
         print(f"  {number}. {proposition}")
     print("\nSources: " + ", ".join(f"{name} {share:+.2f}" for name, share in result.sources.items()))
@@ -49,10 +48,10 @@ def _print(result: "Result", light: str) -> None:
 
 
 def _compare(options: argparse.Namespace) -> None:
-    from appliance.answers import concerning, result_to_json
+    from appliance.answers import naming_file, result_to_json
     from appliance.disk import write_whole
     from appliance.settings import data_folder, load_settings
-    from appliance.validation.site import current
+    from appliance.site_calibration import current
     from appliance.workers import cores
     from models.analysis import analyse, profile_of
     from models.comparison import compare
@@ -68,14 +67,14 @@ def _compare(options: argparse.Namespace) -> None:
         raise UsageError("The output would overwrite a sample. Give it another name.")
     profiles, analyses = [], []
     for path in files:
-        with concerning(path):
+        with naming_file(path):
             if options.report:
                 analyses.append(analyse(read_pages(path), options.kind))
             profiles.append(analyses[-1].profile if analyses else profile_of(read_pages(path), options.kind))
     result = compare(profiles[0], profiles[1:], options.sources, site)
     light = light_of(result.log10_lr, settings.counter.light_threshold)
     if options.report:
-        from appliance.work.papers import report_of_files
+        from appliance.work.reporting import report_of_files
 
         write_whole(options.report, report_of_files(result, files, analyses, settings.counter.site, site is not None))
     if options.json:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from appliance.cli.options import Subparsers, add_jobs, add_json, add_kind, jobs_of, print_json
-from appliance.cli.session import actor, confirm, opened_office, opened_store
+from appliance.cli.session import actor, confirm, opened_service, opened_store
 
 if TYPE_CHECKING:
     from appliance.samples import Provenance
@@ -72,11 +72,13 @@ def _warn(enrolment: "Enrolment") -> None:
 
 def _enroll(options: argparse.Namespace) -> None:
     from appliance.samples import Original
-    from appliance.work.enrolment import Name, enrol
+    from appliance.work.enrolment import PersonName, enrol
 
-    with opened_office() as office:
-        fresh = [office.sample([Original.read(path)], options.kind, _provenance(options)) for path in options.files]
-        enrolment = enrol(office, actor(), Name(options.name, options.reference, may_exist=True), fresh)
+    with opened_service() as service:
+        fresh = [
+            service.extract_sample([Original.read(path)], options.kind, _provenance(options)) for path in options.files
+        ]
+        enrolment = enrol(service, actor(), PersonName(options.name, options.reference, may_exist=True), fresh)
     person = enrolment.person
     print(f"{person.name}: {enrolment.added} added; now {person.texts} of text and {person.signatures} of signatures.")
     _warn(enrolment)
@@ -85,9 +87,9 @@ def _enroll(options: argparse.Namespace) -> None:
 def _import(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from appliance.answers import describe
+    from appliance.answers import error_message
     from appliance.work import jobs
-    from appliance.work.enrolment import Name, enrol
+    from appliance.work.enrolment import PersonName, enrol
     from appliance.workers import Workers
     from scanner.errors import SamehandError, UnusableInput
 
@@ -102,14 +104,14 @@ def _import(options: argparse.Namespace) -> int:
     if not files:
         raise UnusableInput("{path} has no subfolders with files. Give each person a subfolder.", path=options.folder)
     added = refused = 0
-    with opened_office() as office, Workers(jobs_of(options)) as workers:
+    with opened_service() as service, Workers(jobs_of(options)) as workers:
         outcomes = workers.map(jobs.sample_of_file, ((path, options.kind, _provenance(options)) for _, path in files))
         for (name, _), outcome in zip(tqdm(files, unit="file", disable=None), outcomes, strict=True):
             if isinstance(outcome, SamehandError):
-                tqdm.write(f"samehand: {describe(outcome)}", sys.stderr)
+                tqdm.write(f"samehand: {error_message(outcome)}", sys.stderr)
                 refused += 1
                 continue
-            enrolment = enrol(office, actor(), Name(name, may_exist=True), [outcome])
+            enrolment = enrol(service, actor(), PersonName(name, may_exist=True), [outcome])
             added += enrolment.added
             _warn(enrolment)
     print(f"{added} samples added, {len(files) - added - refused} already there and {refused} refused.")
@@ -120,8 +122,8 @@ def _identify(options: argparse.Namespace) -> None:
     from appliance.samples import Original
     from appliance.work.enrolment import identify
 
-    with opened_office() as office:
-        shortlist = identify(office, actor(), office.sample([Original.read(options.file)], options.kind))
+    with opened_service() as service:
+        shortlist = identify(service, actor(), service.extract_sample([Original.read(options.file)], options.kind))
     if options.json:
         match = shortlist.match.name if shortlist.match else None
         candidates = list(map(vars, shortlist.candidates))

@@ -38,7 +38,7 @@ def _text_of(path: Path | None) -> str:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    from appliance.answers import concerning
+    from appliance.answers import naming_file
     from appliance.workers import cores
     from models.analysis import analyse
     from models.edits import PageEdits
@@ -57,7 +57,7 @@ def _inspect(options: argparse.Namespace) -> None:
         edits = dict.fromkeys(range(MAX_PAGES), PageEdits(lexicon=tuple(_text_of(options.lexicon).split())))
     elif options.transcript:
         edits = {0: PageEdits(transcript=_text_of(options.transcript))}
-    with concerning(options.file):
+    with naming_file(options.file):
         readings = {each.number: each for each in analyse(read_pages(options.file), "text", edits).pages}
     if options.overlay:
         from appliance.disk import write_whole
@@ -82,7 +82,7 @@ def _inspect(options: argparse.Namespace) -> None:
 
 
 def _spot(options: argparse.Namespace) -> None:
-    from appliance.answers import concerning, describe
+    from appliance.answers import error_message, naming_file
     from appliance.workers import cores
     from models.analysis import profile_of
     from models.refusals import Refusal
@@ -92,7 +92,7 @@ def _spot(options: argparse.Namespace) -> None:
 
     use_threads(cores())
     if options.image:
-        with concerning(options.image):
+        with naming_file(options.image):
             query = spotting.query_of_image(next(read_pages(options.image)))
     else:
         query = spotting.query_of_text(options.text)
@@ -102,7 +102,7 @@ def _spot(options: argparse.Namespace) -> None:
     for path in options.files:
         indexes.clear()
         try:
-            with concerning(path):
+            with naming_file(path):
                 profile_of(read_pages(path), seen=lambda page: indexes.append(spotting.WordIndex.of([page])))
         except Refusal as refusal:
             refusals.append(refusal)
@@ -115,7 +115,7 @@ def _spot(options: argparse.Namespace) -> None:
     if len(refusals) == len(options.files):
         raise refusals[0]
     for each in refusals:
-        print(f"samehand: left out {describe(each)}", file=sys.stderr)
+        print(f"samehand: left out {error_message(each)}", file=sys.stderr)
     hits.sort(key=lambda hit: -hit["score"])
     if options.json:
         print_json({"hits": hits[: options.limit]})

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from appliance.cli.access import new_guard, show_recovery_code
 from appliance.cli.options import Subparsers, add_json, positive, print_json
-from appliance.cli.session import actor, ask_secret, confirm, opened_office, opened_store
+from appliance.cli.session import actor, ask_secret, confirm, opened_service, opened_store
 
 
 def register(subparsers: Subparsers) -> None:
@@ -51,7 +51,8 @@ def register(subparsers: Subparsers) -> None:
 
 
 def _list(options: argparse.Namespace) -> None:
-    from appliance.work.papers import case_rows, csv_lines
+    from appliance.spreadsheet import csv_lines
+    from appliance.work.reporting import case_rows
 
     with opened_store() as store:
         sys.stdout.writelines(csv_lines(case_rows(store, actor(), options.query)))
@@ -60,13 +61,13 @@ def _list(options: argparse.Namespace) -> None:
 def _write(options: argparse.Namespace) -> None:
     from appliance.disk import replacing
     from appliance.work.export import export
-    from appliance.work.papers import report
+    from appliance.work.reporting import report
 
-    with opened_office() as office, replacing(options.output) as draft:
+    with opened_service() as service, replacing(options.output) as draft:
         if options.paper == "report":
-            draft.write_bytes(report(office, actor(), options.case))
+            draft.write_bytes(report(service, actor(), options.case))
         else:
-            draft.write_bytes(export(office.store, actor(), options.case))
+            draft.write_bytes(export(service.store, actor(), options.case))
 
 
 def _erase(options: argparse.Namespace) -> None:
@@ -120,7 +121,8 @@ def _audit_verify(options: argparse.Namespace) -> None:
 
 
 def _audit_list(options: argparse.Namespace) -> None:
-    from appliance.work.papers import audit_rows, csv_lines
+    from appliance.spreadsheet import csv_lines
+    from appliance.work.reporting import audit_rows
 
     with opened_store() as store:
         sys.stdout.writelines(csv_lines(audit_rows(store)))

@@ -12,7 +12,7 @@ from scanner.errors import UsageError
 
 if TYPE_CHECKING:
     from appliance.store.database import Store
-    from appliance.work.office import Office
+    from appliance.work.service import Service
 
 
 def actor() -> str:
@@ -48,12 +48,12 @@ def opened_store() -> "Store":
 
 
 @contextmanager
-def opened_office() -> Iterator["Office"]:
+def opened_service() -> Iterator["Service"]:
     from appliance.settings import load_settings
-    from appliance.work.office import Office
+    from appliance.work.service import Service
     from appliance.workers import cores
     from models.runtime import use_threads
 
     use_threads(cores())
     with opened_store() as store:
-        yield Office(store, load_settings())
+        yield Service(store, load_settings())

@@ -46,7 +46,7 @@ def _doctor(options: argparse.Namespace) -> int:
 
 
 def _update(options: argparse.Namespace) -> None:
-    from appliance.system.service import is_packaged
+    from appliance.settings import is_packaged
     from appliance.system.updates import offered
     from appliance.system.updates.installer import Installer
     from scanner.errors import UsageError

@@ -30,9 +30,9 @@ def _validate(options: argparse.Namespace) -> None:
 
     from appliance.disk import replacing
     from appliance.settings import data_folder, load_settings
+    from appliance.site_calibration import current
     from appliance.validation.lists import validate
     from appliance.validation.report import figure_rows, validation_report
-    from appliance.validation.site import current
     from appliance.workers import Workers
     from scanner.errors import UsageError
 
@@ -48,8 +48,8 @@ def _validate(options: argparse.Namespace) -> None:
 
 
 def _calibrate(options: argparse.Namespace) -> None:
+    from appliance import site_calibration
     from appliance.settings import data_folder
-    from appliance.validation import site
     from appliance.validation.lists import labelled
     from appliance.workers import Workers
     from models.validation.metrics import cllr, cllr_min, eer
@@ -60,14 +60,15 @@ def _calibrate(options: argparse.Namespace) -> None:
     if options.undo:
         if options.dry_run:
             raise UsageError("--dry-run goes with a list, not with --undo.")
-        site.undo(data)
-        print(f"Undone. {'The site calibration before it' if site.current(data) else 'The shipped one'} is in use.")
+        site_calibration.undo(data)
+        in_use = "The site calibration before it" if site_calibration.current(data) else "The shipped one"
+        print(f"Undone. {in_use} is in use.")
         return
     with Workers(jobs_of(options)) as workers:
         samples, refusals = labelled(workers, options.index, options.kind)
     for refusal in refusals:
         print(f"Left out: {refusal}", file=sys.stderr)
-    fitted = refit(samples, site.current(data))
+    fitted = refit(samples, site_calibration.current(data))
     print(f"{len(samples)} samples by {len({sample.writer for sample in samples})} writers, cross-validated by writer")
     print(f"{'':<20}{'Pairs':>8}{'Cllr before':>13}{'Cllr after':>12}{'Cllr_min':>10}{'EER':>8}")
     for group, (before, after, same) in fitted.figures.items():
@@ -77,5 +78,5 @@ def _calibrate(options: argparse.Namespace) -> None:
     if options.dry_run:
         print("Nothing was changed.")
     else:
-        site.adopt(data, fitted.site)
+        site_calibration.adopt(data, fitted.site)
         print("The new calibration is in use. 'samehand calibrate --undo' takes it back.")

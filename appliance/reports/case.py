@@ -9,8 +9,8 @@ import numpy as np
 from reportlab.lib.units import inch, mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
 
-from appliance.answers import times
-from appliance.reports.content import CaseReport, Sample
+from appliance.answers import ratio_in_figures
+from appliance.reports.content import CaseReport, SampleFile
 from appliance.reports.drawings import scale
 from appliance.reports.layout import (
     RULE,
@@ -88,8 +88,9 @@ def _summary(report: CaseReport) -> Iterator[Flowable]:
     likelier, other = (1, 2) if result.log10_lr >= 0 else (2, 1)
     low, high = (f"{end:+.2f}" for end in result.interval)
     spread = f"with an interval of {low} to {high}" if low != high else "which is the most that may be claimed here"
+    times = ratio_in_figures(result.log10_lr)
     yield paragraph(
-        f"The writing is about {times(result.log10_lr)} times as probable if proposition {likelier} is true as it is "
+        f"The writing is about {times} times as probable if proposition {likelier} is true as it is "
         f"if proposition {other} is. The log10 likelihood ratio (LR) is {result.log10_lr:+.2f}, {spread}."
     )
     yield from (alert(note.text) for note in result.notes)
@@ -139,7 +140,7 @@ def _reliability(report: CaseReport) -> Iterator[Flowable]:
     )
 
 
-def _samples(name: str, samples: Sequence[Sample]) -> Iterator[Flowable]:
+def _samples(name: str, samples: Sequence[SampleFile]) -> Iterator[Flowable]:
     for place, sample in enumerate(samples):
         pages = (_page(page.grey) for page in read_pages(sample.original))
         shown = list(islice(pages, PAGES_SHOWN + 1))

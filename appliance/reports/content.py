@@ -9,7 +9,7 @@ from scanner.page import Raster
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleFile:
     name: str
     original: bytes
     provenance: str = ""
@@ -35,8 +35,8 @@ class Conclusion:
 @dataclass(frozen=True, eq=False)
 class CaseReport:
     result: Result
-    questioned: Sequence[Sample]
-    known: Sequence[Sample]
+    questioned: Sequence[SampleFile]
+    known: Sequence[SampleFile]
     issued: datetime
     reference: str = ""
     person: str = ""

@@ -5,66 +5,91 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
-from appliance.samples import Original, keeping
+from appliance.samples import Original, crop_to_boxes
+from appliance.settings import Settings
 from appliance.station.visit import Activity, Part, Side, Visit
 from appliance.store import cases, people
 from appliance.store.database import Conflict, NotFound
 from appliance.work import casework, jobs
-from appliance.work.office import Office
+from appliance.work.service import Service
+from appliance.workers import Workers
+from firmware.panel import Panel
 from models.edits import PageEdits
 from models.evidence.opinion import Kind
-from scanner.devices import Scanner
+from scanner.devices import Progress, Scanner
 from scanner.devices.faults import Cancelled
 from scanner.errors import SamehandError, ScannerFault, UnusableInput
 from scanner.page import Box
 
-if TYPE_CHECKING:
-    from appliance.station.station import Station
-
 BUTTONS = "panel:buttons"
-PATIENCE = 5
+UNFINISHED_VISIT_FACTOR = 5
 """An unfinished visit is kept this many times longer than a result, since the customer may be writing."""
 MAX_FILES = 100
 
 
+class CounterHost(Protocol):
+    """What the counter needs of the device that it stands in."""
+
+    settings: Settings
+    panel: Panel
+    counter_worker: Workers
+
+    @property
+    def service(self) -> Service: ...
+
+    @property
+    def starting(self) -> bool: ...
+
+    @property
+    def working(self) -> bool: ...
+
+    def scan(
+        self, scanner: Scanner, progress: Progress, cancel: threading.Event, before: int
+    ) -> Iterator[Original]: ...
+
+
 class Counter:
-    def __init__(self, station: "Station") -> None:
-        self._station = station
+    """Holds the present visit, and works on it in a background thread."""
+
+    def __init__(self, host: CounterHost) -> None:
+        self._host = host
         self._changed = threading.Condition()
         self._timer: threading.Timer | None = None
         self.visit = Visit()
         self.version = 0
 
     @property
-    def office(self) -> Office:
-        """With the counter's own worker, so that a customer never waits behind the desk or the API."""
-        return replace(self._station.office, workers=self._station.counter_worker)
+    def service(self) -> Service:
+        """Return the service with the counter's own worker, so that no customer waits behind the desk or the API."""
+        return replace(self._host.service, workers=self._host.counter_worker)
 
-    def announce(self) -> None:
+    def publish_state(self) -> None:
         """Bring the lamps, the screens and the time until clearing into line with the visit."""
         with self._changed:
-            visit, panel = self.visit, self._station.panel
+            visit, panel = self.visit, self._host.panel
             panel.signature_mode(visit.kind == "signature")
-            if visit.activity or self._station.starting:
+            if visit.activity or self._host.starting:
                 panel.busy()
             elif visit.case:
                 panel.opinion(visit.case.light)
-            elif visit.troubled or not self._station.working:
+            elif visit.troubled or not self._host.working:
                 panel.fault()
             else:
                 panel.ready()
             self.version += 1
             self._changed.notify_all()
-            self.stay()
+            self.restart_clear_timer()
 
-    def stay(self) -> None:
+    def restart_clear_timer(self) -> None:
         with self._changed:
             if self._timer:
                 self._timer.cancel()
             if not (self.visit.empty or self.visit.activity):
-                seconds = self._station.settings.counter.clear_seconds * (1 if self.visit.case else PATIENCE)
+                seconds = self._host.settings.counter.clear_seconds * (
+                    1 if self.visit.case else UNFINISHED_VISIT_FACTOR
+                )
                 self._timer = threading.Timer(seconds, self.clear, [self.visit])
                 self._timer.daemon = True
                 self._timer.start()
@@ -78,8 +103,8 @@ class Counter:
             self._changed.wait_for(lambda: not self.visit.activity, seconds)
 
     @contextmanager
-    def steady(self) -> Iterator[Visit]:
-        """The visit, which is not cleared or begun on until the block ends."""
+    def locked_visit(self) -> Iterator[Visit]:
+        """Yield the visit, which nobody clears or starts work on until the block ends."""
         with self._changed:
             yield self.visit
 
@@ -88,7 +113,7 @@ class Counter:
             if only is None or only is self.visit:
                 self.visit.cancel.set()
                 self.visit = Visit(self.visit.kind)
-                self.announce()
+                self.publish_state()
 
     def cancel(self) -> None:
         self.visit.cancel.set()
@@ -97,11 +122,11 @@ class Counter:
         """Take a person or case that has just been erased off the screen."""
         visit = self.visit
         try:
-            with self._station.office.store.reading() as db:
+            with self._host.service.store.reading() as db:
                 if visit.person:
                     people.get(db, visit.person.id)
                 if visit.last_case_id:
-                    cases.heading(db, visit.last_case_id)
+                    cases.summary(db, visit.last_case_id)
         except NotFound:
             self.clear(visit)
 
@@ -115,16 +140,16 @@ class Counter:
             visit.case = visit.problem = visit.doubt = None
             visit.activity, visit.progress = activity, (0, 0.0)
             visit.cancel.clear()
-            self.announce()
+            self.publish_state()
         threading.Thread(target=self._work, args=(visit, step), daemon=True).start()
 
     def _work(self, visit: Visit, step: Callable[[Visit], None]) -> None:
         try:
-            self.office.check_health()
+            self.service.check_health()
             step(visit)
             visit.side = None
             for part in (*visit.parts["known"], *visit.parts["questioned"]):
-                if not (part.analysed or part.problem or visit.cancel.is_set()):
+                if not (part.extraction or part.problem or visit.cancel.is_set()):
                     self._analyse(visit, part)
             if visit.complete and not visit.cancel.is_set():
                 self._compare(visit)
@@ -138,34 +163,34 @@ class Counter:
         finally:
             with self._changed:
                 visit.activity = None
-                self.announce()
+                self.publish_state()
 
     def _analyse(self, visit: Visit, part: Part, arriving: Iterable[Original] | None = None) -> None:
-        worker = self._station.counter_worker
-        part.analysed = part.problem = None
+        worker = self._host.counter_worker
+        part.extraction = part.problem = None
         try:
             feed = part.originals if arriving is None else arriving
-            part.analysed = worker.call(jobs.analysed, visit.kind, part.edits, feed=feed, cancel=visit.cancel)
-            part.leaves = part.analysed.leaves
+            part.extraction = worker.call(jobs.extract, visit.kind, part.edits, feed=feed, cancel=visit.cancel)
+            part.pages = part.extraction.pages
         except UnusableInput as error:
             part.problem = error
             for _ in arriving or ():
                 pass  # The rest of the stack is kept too.
             with suppress(UnusableInput):
-                part.leaves = worker.call(jobs.leaves_of, part.originals)
+                part.pages = worker.call(jobs.page_records_of, part.originals)
 
     def _compare(self, visit: Visit) -> None:
         visit.activity = "comparing"
-        self.announce()
+        self.publish_state()
         fresh = [part.sample for part in (*visit.parts["questioned"], *visit.parts["known"])]
         person_id = visit.person.id if visit.person else None
-        weighed = casework.weigh(self.office, fresh[0], fresh[1:], person_id)
-        doubts = [note for note in weighed[0].result.notes if note.topic == "several_hands"]
+        unfiled = casework.compare_samples(self.service, fresh[0], fresh[1:], person_id)
+        doubts = [note for note in unfiled.answer.result.notes if note.topic == "several_hands"]
         if doubts and not visit.confirmed:
             visit.doubt = doubts[0]
         elif not visit.cancel.is_set():
             actor = visit.clerk or BUTTONS
-            visit.case = casework.file_case(self.office, actor, fresh, weighed, person_id, "", visit.last_case_id)
+            visit.case = casework.file_case(self.service, actor, fresh, unfiled, person_id, "", visit.last_case_id)
             visit.last_case_id = visit.case.id
 
     def _part_to_fill(self, visit: Visit, side: Side, resuming: bool = False) -> Part:
@@ -188,7 +213,7 @@ class Counter:
             else:
                 part = self._part_to_fill(visit, side)
                 part.originals += originals
-                part.analysed = None
+                part.extraction = None
 
         self._begin(clerk, step)
 
@@ -214,18 +239,18 @@ class Counter:
         def progress(page: int, done: float) -> None:
             if (page, int(done * 10)) != (visit.progress[0], int(visit.progress[1] * 10)):
                 visit.progress = page, done
-                self.announce()
+                self.publish_state()
 
         def arriving() -> Iterator[Original]:
             yield from list(part.originals)
             try:
-                for original in self._station.scan(scanner, progress, visit.cancel, len(part.originals)):
+                for original in self._host.scan(scanner, progress, visit.cancel, len(part.originals)):
                     part.originals.append(original)
                     yield original
             except ScannerFault as fault:
                 faults.append(fault)
             visit.activity = "analysing"
-            self.announce()
+            self.publish_state()
 
         with closing(arriving()) as pages:  # type: ignore[type-var]
             self._analyse(visit, part, pages)
@@ -233,7 +258,7 @@ class Counter:
             raise faults[0]
 
     def pick(self, clerk: str, person_id: int) -> None:
-        with self.office.store.reading() as db:
+        with self.service.store.reading() as db:
             person = people.get(db, person_id)
 
         def step(visit: Visit) -> None:
@@ -255,12 +280,12 @@ class Counter:
         def step(visit: Visit) -> None:
             visit.kind, visit.confirmed = kind, False
             for part in (*visit.parts["known"], *visit.parts["questioned"]):
-                part.analysed, part.problem, part.edits = None, None, {}
+                part.extraction, part.problem, part.edits = None, None, {}
 
         with self._changed:
             if self.visit.empty:
                 self.visit.kind = kind
-                self.announce()
+                self.publish_state()
             elif kind != self.visit.kind:
                 self._begin(clerk, step)
 
@@ -269,8 +294,8 @@ class Counter:
 
         def step(visit: Visit) -> None:
             others = {number: each for number, each in part.edits.items() if number != page}
-            part.edits = others | ({page: keeping(PageEdits(), boxes)} if boxes else {})
-            part.analysed = part.problem = None
+            part.edits = others | ({page: crop_to_boxes(PageEdits(), boxes)} if boxes else {})
+            part.extraction = part.problem = None
 
         self._begin(clerk, step)
 
@@ -286,13 +311,13 @@ class Counter:
     def close(self, clerk: str, status: Literal["finished", "referred"]) -> None:
         visit = self.visit
         if visit.case:
-            with self.office.store.writing() as db:
-                if cases.heading(db, visit.case.id).status != "concluded":
+            with self.service.store.writing() as db:
+                if cases.summary(db, visit.case.id).status != "concluded":
                     cases.set_status(db, clerk, visit.case.id, status)
         self.clear(visit)
 
     def press_scan(self, scanner: Scanner, clerk: str | None = None) -> None:
-        """The known sheet, then the questioned one. After an answer it begins the next customer."""
+        """Scan the known sheet, then the questioned one. After an answer, begin the next customer's visit."""
         with self._changed:
             if self.visit.case:
                 self.clear()

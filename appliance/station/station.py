@@ -17,8 +17,8 @@ from appliance.store import audit, erasure, vault
 from appliance.store.database import Store, hold
 from appliance.store.keys import Locked
 from appliance.system import clock, power, selftest
-from appliance.work.office import Office
-from appliance.workers import Gate, Workers, cores
+from appliance.work.service import Service
+from appliance.workers import AdmissionLimit, Workers, cores
 from firmware.panel import Panel
 from scanner.devices import Progress, Scanner, ignore
 from scanner.devices.faults import Busy
@@ -40,6 +40,8 @@ class Unhealthy(SamehandError):
 
 
 class Station:
+    """The running device: its store, workers, scanner, panel and counter."""
+
     def __init__(self, data: Path) -> None:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.data = data
@@ -49,27 +51,29 @@ class Station:
         count = self.settings.server.workers
         self.workers = Workers(count, max(cores() // count, 1))
         self.counter_worker = Workers(1, cores())
-        self.gate = Gate(self.settings.server.queue)
-        self.counter_gate = Gate(2)
-        """For the kiosk's uploads, one on each side. They do not wait behind the desk or the API."""
+        self.admission = AdmissionLimit(self.settings.server.queue)
+        self.counter_admission = AdmissionLimit(2)
+        """Admits the kiosk's uploads, one on each side, so that they do not wait behind the desk or the API."""
         self.scanner_name: str | None = None
         self.scanner_sought = False
         self.failure: SamehandError | None = None
-        """Of the self-test."""
+        """Why the self-test failed, if it did."""
         self.lock_reason: SamehandError | None = None
-        self._office: Office | None = None
+        self._service: Service | None = None
         self._tested = threading.Event()
         self._stopped = threading.Event()
         self._scanning = threading.Lock()
         self._opening = threading.Lock()
-        self.counter = Counter(self)
-        self.panel = Panel(pins, self._press_scan, self.counter.clear, self.counter.press_mode, self._press_shutdown)
+        self.counter: Counter = Counter(self)
+        self.panel: Panel = Panel(
+            pins, self._press_scan, self.counter.clear, self.counter.press_mode, self._press_shutdown
+        )
 
     def start(self) -> None:
-        self.counter.announce()
+        self.counter.publish_state()
         self.look_for_key()
-        for chore in (self._self_test, self._keep_house, self._seek_scanner):
-            threading.Thread(target=chore, daemon=True).start()
+        for task in (self._self_test, self._housekeeping, self._seek_scanner):
+            threading.Thread(target=task, daemon=True).start()
 
     def close(self) -> None:
         self._stopped.set()
@@ -77,8 +81,8 @@ class Station:
         self.panel.close()
         self.workers.close()
         self.counter_worker.close()
-        if self._office:
-            self._office.store.close()
+        if self._service:
+            self._service.store.close()
         self._serving.close()
 
     @property
@@ -87,25 +91,25 @@ class Station:
 
     @property
     def unlocked(self) -> bool:
-        return self._office is not None
+        return self._service is not None
 
     @property
     def working(self) -> bool:
         return self.unlocked and not self.failure
 
     @property
-    def office(self) -> Office:
-        if self._office is None:
+    def service(self) -> Service:
+        if self._service is None:
             raise Locked("The store is locked. Plug in its USB key, or give the passphrase or the recovery code.")
-        return self._office
+        return self._service
 
     def adopt(self, store: Store) -> None:
         with self._opening:
-            if self._office:
+            if self._service:
                 store.close()
                 return
-            self._office = Office(store, self.settings, self.workers, self.check_health)
-        self.counter.announce()
+            self._service = Service(store, self.settings, self.workers, self.check_health)
+        self.counter.publish_state()
 
     def look_for_key(self) -> None:
         try:
@@ -114,7 +118,7 @@ class Station:
             self.lock_reason = error
 
     def _self_test(self) -> None:
-        """It also leaves the models loaded in the counter's worker."""
+        """Run the self-test, which also leaves the models loaded in the counter's worker."""
         try:
             self.counter_worker.call(selftest.self_test)
         except SamehandError as error:
@@ -124,22 +128,22 @@ class Station:
         if self.failure and not self._stopped.is_set():
             log.error("No opinions will be given. %s", self.failure)
         self._tested.set()
-        self.counter.announce()
+        self.counter.publish_state()
 
     def check_health(self) -> None:
         if not self._tested.wait(SELF_TEST_SECONDS) or self.failure:
             raise Unhealthy("The self-test has not passed, so no opinion is given. Tell the administrator.")
 
     def alive(self) -> bool:
-        """For the watchdog: it never returns if the counter or the store is stuck."""
-        with self.counter.steady():
+        """Answer the watchdog. This never returns if the counter or the store is stuck."""
+        with self.counter.locked_visit():
             pass
-        if self._office:
-            with suppress(SamehandError), self._office.store.reading():
+        if self._service:
+            with suppress(SamehandError), self._service.store.reading():
                 pass
         return True
 
-    def _keep_house(self) -> None:
+    def _housekeeping(self) -> None:
         while not self.unlocked:
             if self._stopped.wait(KEY_SECONDS):
                 return
@@ -148,9 +152,9 @@ class Station:
         while True:
             try:
                 # A clock that is years ahead would erase everything.
-                if clock.is_trusted(self.data) and erasure.expire(self.office.store, self.settings.retention):
+                if clock.is_trusted(self.data) and erasure.expire(self.service.store, self.settings.retention):
                     self.counter.forget_erased()
-                self.office.renew_everyone()
+                self.service.reextract_everyone()
             except Exception as error:
                 if not self._stopped.is_set():
                     log.error("Housekeeping failed and will be tried again: %r", error)
@@ -168,14 +172,14 @@ class Station:
                     self.scanner_name = self.scanner.find()
             if self.scanner_name or not self.scanner_sought:
                 self.scanner_sought = True
-                self.counter.announce()
+                self.counter.publish_state()
             if self._stopped.wait(SCANNER_SECONDS):
                 return
 
     def scan(
         self, scanner: Scanner, progress: Progress = ignore, cancel: threading.Event | None = None, before: int = 0
     ) -> Iterator[Original]:
-        """One job at a time. Its pages are numbered on from `before`."""
+        """Scan one job at a time. Its pages are numbered on from `before`."""
         if not self._scanning.acquire(timeout=SCANNER_WAIT_SECONDS):
             raise Busy("The scanner is busy. Wait until it has finished, then scan again.")
         try:
@@ -188,14 +192,14 @@ class Station:
         """The pins and the server's own settings take effect at the next start."""
         settings = parse_settings(text)
         pins_of(settings)
-        with self.office.store.writing() as db:
+        with self.service.store.writing() as db:
             audit.record(db, actor, "settings.changed", settings=text)
         write_whole(self.data / SETTINGS_FILE, text.encode())
-        self.settings = self.office.settings = settings
+        self.settings = self.service.settings = settings
 
     def shut_down(self, actor: str) -> None:
         self.counter.clear()
-        with suppress(SamehandError), self.office.store.writing() as db:
+        with suppress(SamehandError), self.service.store.writing() as db:
             audit.record(db, actor, "system.shutdown")
         power.shut_down()
 

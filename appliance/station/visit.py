@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
-from appliance.samples import Analysed, Leaf, Original, Sample
+from appliance.samples import Extraction, Original, PageRecord, Sample
 from appliance.store.cases import Case
 from appliance.store.people import Person
 from models.edits import Edits
@@ -23,20 +23,20 @@ class Part:
 
     originals: list[Original] = field(default_factory=list)
     edits: Edits = field(default_factory=dict)
-    analysed: Analysed | None = None
+    extraction: Extraction | None = None
     problem: SamehandError | None = None
-    leaves: tuple[Leaf, ...] = ()
+    pages: tuple[PageRecord, ...] = ()
     """Empty if the files cannot be decoded."""
 
     @property
     def sample(self) -> Sample:
-        assert self.analysed
-        return Sample(tuple(self.originals), self.analysed, self.edits)
+        assert self.extraction
+        return Sample(tuple(self.originals), self.extraction, self.edits)
 
     @property
     def stamp(self) -> int:
         """Changes whenever its picture would."""
-        return abs(hash((*self.originals[:1], repr(self.leaves))))
+        return abs(hash((*self.originals[:1], repr(self.pages))))
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Visit:
 
     def ready(self, side: Side) -> bool:
         parts = self.parts[side]
-        return bool(parts or (side == "known" and self.person)) and all(part.analysed for part in parts)
+        return bool(parts or (side == "known" and self.person)) and all(part.extraction for part in parts)
 
     @property
     def complete(self) -> bool:
@@ -86,7 +86,7 @@ class Visit:
     def interrupted(self) -> bool:
         """A fault or Cancel stopped the work, and there are pages to go on with."""
         parts = [*self.parts["known"], *self.parts["questioned"]]
-        unread = any(not (part.analysed or part.problem) for part in parts)
+        unread = any(not (part.extraction or part.problem) for part in parts)
         stopped = unread or self.complete or bool(self.side and self.ready(self.side))
         return stopped and not (self.activity or self.case or self.doubt or self.pair_refused)
 

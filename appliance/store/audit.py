@@ -113,7 +113,7 @@ def of_case(db: Transaction, case_id: int) -> list[Entry]:
 
 
 def fingerprint(db: Transaction, table: str, row_id: int) -> str:
-    """Of an answer or a remark. It goes in the log, so that changing the row later shows."""
+    """Return the keyed hash of an answer or a remark. It goes in the log, so that a later change to the row shows."""
     row = db.execute(f"SELECT * FROM {table} WHERE id = ?", (row_id,)).fetchone()
     return hmac.digest(db.derived_key("rows"), json.dumps(row).encode(), "sha256").hex()[:32]
 

@@ -21,7 +21,7 @@ STATUSES = {"finished": "Finished", "referred": "Referred", "concluded": "Conclu
 
 
 @dataclass(frozen=True)
-class Heading:
+class CaseSummary:
     """A case as lists show it."""
 
     id: int
@@ -40,9 +40,9 @@ class Answer:
     result: Result
     light: Light
     edits: tuple[Edits, ...]
-    """For each of the case's samples."""
+    """The edits of each of the case's samples."""
     calibration: bytes | None = None
-    """The site's own, if it was used."""
+    """The site's own calibration, if it was used."""
     created: str = ""
     actor: str = ""
 
@@ -58,7 +58,7 @@ class Remark:
 
 
 @dataclass(frozen=True)
-class Case(Heading):
+class Case(CaseSummary):
     samples: tuple[samples.StoredSample, ...]
     """The questioned one, then the known ones."""
     answers: tuple[Answer, ...]
@@ -73,12 +73,12 @@ class Case(Heading):
     def seen_by(self, actor: str) -> bool:
         return any(each.actor == actor and each.action in ("answer.given", "answer.seen") for each in self.history)
 
-    def veiled_for(self, actor: str) -> bool:
-        """Whether this examiner can still give a conclusion without knowing the machine's."""
+    def hides_answer_from(self, actor: str) -> bool:
+        """Tell whether this examiner can still give a conclusion without knowing the machine's."""
         return self.status == "referred" and not self.seen_by(actor)
 
 
-def heading(db: Transaction, case_id: int) -> Heading:
+def summary(db: Transaction, case_id: int) -> CaseSummary:
     rows = db.rows(
         """
         SELECT *, (SELECT name FROM people WHERE id = person_id) AS person,
@@ -89,7 +89,7 @@ def heading(db: Transaction, case_id: int) -> Heading:
     )
     if not rows:
         raise NotFound("There is no such case. It may have been erased.")
-    return Heading(**rows[0])
+    return CaseSummary(**rows[0])
 
 
 def _answer(row: dict[str, Any]) -> Answer:
@@ -107,7 +107,7 @@ def get(db: Transaction, case_id: int) -> Case:
     rows = db.rows("SELECT created, actor, text, step, blind FROM remarks WHERE case_id = ? ORDER BY id", case_id)
     remarks = [Remark(blind=bool(row.pop("blind")), **row) for row in rows]
     return Case(
-        **vars(heading(db, case_id)),
+        **vars(summary(db, case_id)),
         samples=tuple(samples.get(db, sample_id) for sample_id in sample_ids(db, case_id)),
         answers=tuple(map(_answer, db.rows(answers, case_id))),
         notes=tuple(each for each in remarks if each.step is None),
@@ -123,8 +123,8 @@ def search(
     person_id: int | None = None,
     limit: int = 25,
     before: int | None = None,
-) -> list[Heading]:
-    """Newest first. The query matches the case's number, date, reference, person, clerk and notes."""
+) -> list[CaseSummary]:
+    """Find cases, newest first. The query matches the case's number, date, reference, person, clerk and notes."""
     filters = {name: value for name, value in (("status", status), ("person_id", person_id)) if value}
     source, key, values = "cases", "id", []
     if query.strip():
@@ -132,7 +132,7 @@ def search(
         values = [match_expression(query)]
     where = " AND ".join([f"{key} < ?", *(f"{name} = ?" for name in filters)])
     select = f"SELECT id FROM {source} WHERE {where} ORDER BY {key} DESC LIMIT ?"
-    return [heading(db, each) for each in db.column(select, *values, before or 1 << 62, *filters.values(), limit)]
+    return [summary(db, each) for each in db.column(select, *values, before or 1 << 62, *filters.values(), limit)]
 
 
 def newest_of_text(db: Transaction, limit: int, before: int | None = None) -> list[int]:
@@ -151,7 +151,7 @@ def waiting(db: Transaction, limit: int = 100) -> int:
 
 
 def _index(db: Transaction, case_id: int) -> None:
-    case = heading(db, case_id)
+    case = summary(db, case_id)
     texts = [str(case.id), case.created[:10], case.actor, case.reference, case.person or ""]
     texts += db.column("SELECT reference FROM people WHERE id = ?", case.person_id)
     texts += db.column("SELECT text FROM remarks WHERE case_id = ?", case_id)
@@ -191,7 +191,7 @@ def add(
 
 
 def set_status(db: Transaction, actor: str, case_id: int, status: Literal["finished", "referred"]) -> None:
-    current = heading(db, case_id).status
+    current = summary(db, case_id).status
     if (current, status) == ("concluded", "finished"):
         raise Conflict("An examiner has concluded this case. Refer it again if it needs another look.")
     if current != status:
@@ -207,7 +207,7 @@ def supersede(db: Transaction, actor: str, case_id: int, successor: int) -> None
 
 
 def link_person(db: Transaction, case_id: int, person_id: int) -> None:
-    """With the earlier tries of the same visit, which hold the same writing and must be erased with it."""
+    """Link a case to a person, and the visit's earlier tries too: they hold the same writing and are erased with it."""
     if db.run("UPDATE cases SET person_id = ? WHERE id = ? AND person_id IS NULL", person_id, case_id):
         _index(db, case_id)
     for entry in audit.of_case(db, case_id):
@@ -222,7 +222,7 @@ def mark_seen(db: Transaction, actor: str, case_id: int) -> Case:
 
 
 def add_note(db: Transaction, actor: str, case_id: int, text: str) -> None:
-    heading(db, case_id)
+    summary(db, case_id)
     _insert_vouched(db, actor, "case.noted", "remarks", case_id, text=checked(text, MAX_TEXT, True), blind=False)
     _index(db, case_id)
 
@@ -230,7 +230,7 @@ def add_note(db: Transaction, actor: str, case_id: int, text: str) -> None:
 def conclude(db: Transaction, actor: str, case_id: int, step: int, text: str) -> None:
     if step not in SCALE:
         raise UsageError("Choose a step of the scale for the conclusion.")
-    blind = get(db, case_id).veiled_for(actor)
+    blind = get(db, case_id).hides_answer_from(actor)
     columns = {"text": checked(text, MAX_TEXT), "step": step, "blind": blind}
     _insert_vouched(db, actor, "case.concluded", "remarks", case_id, **columns)
     db.run("UPDATE cases SET status = 'concluded' WHERE id = ?", case_id)

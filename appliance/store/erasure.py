@@ -11,7 +11,7 @@ ERASURES_PER_TRANSACTION = 50
 
 
 def delete_case(db: Transaction, actor: str, case_id: int) -> None:
-    cases.heading(db, case_id)
+    cases.summary(db, case_id)
     used = cases.sample_ids(db, case_id)
     db.run("DELETE FROM cases WHERE id = ?", case_id)
     for sample_id in used:

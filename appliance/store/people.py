@@ -33,7 +33,7 @@ def get(db: Transaction, person_id: int) -> Person:
 
 
 def search(db: Transaction, query: str = "", limit: int = 25, before: int | None = None) -> list[Person]:
-    """Newest first."""
+    """Find people by name or reference, newest first."""
     before = before or 1 << 62
     if query.strip():
         matches = "SELECT rowid FROM people_words(?) WHERE rowid < ? ORDER BY rowid DESC LIMIT ?"
@@ -44,7 +44,7 @@ def search(db: Transaction, query: str = "", limit: int = 25, before: int | None
 
 
 def find(db: Transaction, name: str, reference: str = "") -> int | None:
-    """The person meant. Writing filed under the wrong person gives wrong answers, so doubt is an error."""
+    """Return the id of the person meant. Misfiled writing gives wrong answers, so any doubt is an error."""
     if reference := checked(reference):
         rows = db.rows("SELECT id, folded FROM people WHERE reference = ? AND reference != ''", reference)
         if rows and rows[0]["folded"] != same_name(name):
@@ -84,7 +84,7 @@ def gallery_version(db: Transaction) -> int:
 
 
 def set_entries(db: Transaction, person_id: int, entries: Mapping[tuple[str, str], bytes]) -> None:
-    """By kind and script."""
+    """Replace a person's gallery entries, which are keyed by kind and script."""
     db.run("DELETE FROM gallery WHERE person_id = ?", person_id)
     for (kind, script), entry in entries.items():
         db.insert("gallery", kind=kind, script=script, person_id=person_id, entry=entry)

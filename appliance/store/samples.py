@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from appliance.samples import Analysed, Leaf, Original, Provenance, Sample, edits_from_json, edits_to_json
+from appliance.samples import Extraction, Original, PageRecord, Provenance, Sample, edits_from_json, edits_to_json
 from appliance.store import audit
 from appliance.store.database import NotFound, Transaction, now
 from models.edits import Edits
@@ -20,7 +20,7 @@ class StoredSample:
     script: str
     synthetic: bool
     model: str
-    leaves: tuple[Leaf, ...]
+    pages: tuple[PageRecord, ...]
     edits: Edits
     provenance: Provenance
     created: str
@@ -30,16 +30,16 @@ class StoredSample:
 
 
 def add(db: Transaction, actor: str, sample: Sample, person_id: int | None = None) -> int:
-    analysed = sample.analysed
+    extraction = sample.extraction
     sample_id = db.insert(
         "samples",
         person_id=person_id,
         enrolled=person_id is not None,
-        kind=analysed.kind,
-        script=analysed.script,
-        synthetic=analysed.synthetic,
-        model=analysed.model,
-        leaves=json.dumps(list(map(asdict, analysed.leaves))),
+        kind=extraction.kind,
+        script=extraction.script,
+        synthetic=extraction.synthetic,
+        model=extraction.model,
+        leaves=json.dumps(list(map(asdict, extraction.pages))),
         edits=json.dumps(edits_to_json(sample.edits)),
         provenance=json.dumps(asdict(sample.provenance)),
         created=now(),
@@ -47,7 +47,7 @@ def add(db: Transaction, actor: str, sample: Sample, person_id: int | None = Non
     )
     for original in sample.originals:
         db.insert("originals", sample_id=sample_id, sha256=original.sha256, **vars(original))
-    db.insert("analyses", sample_id=sample_id, words=analysed.words, profile=analysed.profile)
+    db.insert("analyses", sample_id=sample_id, words=extraction.words, profile=extraction.profile)
     return sample_id
 
 
@@ -58,7 +58,7 @@ def get(db: Transaction, sample_id: int) -> StoredSample:
     parsed: dict[str, Any] = {
         "enrolled": bool(row["enrolled"]),
         "synthetic": bool(row["synthetic"]),
-        "leaves": tuple(Leaf(**leaf) for leaf in json.loads(row["leaves"])),
+        "pages": tuple(PageRecord(**page) for page in json.loads(row.pop("leaves"))),
         "edits": edits_from_json(json.loads(row["edits"])),
         "provenance": Provenance(**json.loads(row["provenance"])),
         "files": tuple(db.rows("SELECT name, sha256 FROM originals WHERE sample_id = ? ORDER BY id", sample_id)),
@@ -84,9 +84,11 @@ def words(db: Transaction, sample_id: int) -> bytes | None:
     return db.value("SELECT words FROM analyses WHERE sample_id = ?", sample_id)
 
 
-def renew(db: Transaction, sample_id: int, model: str, analysed: Analysed | None) -> None:
+def replace_extraction(db: Transaction, sample_id: int, model: str, extraction: Extraction | None) -> None:
     """Keep a new model's analysis, or None if that model refuses the sample."""
-    script, new_words, new_profile = (analysed.script, analysed.words, analysed.profile) if analysed else (None,) * 3
+    script, new_words, new_profile = (
+        (extraction.script, extraction.words, extraction.profile) if extraction else (None,) * 3
+    )
     db.run("UPDATE samples SET model = ?, script = coalesce(?, script) WHERE id = ?", model, script, sample_id)
     db.run("UPDATE analyses SET words = ?, profile = ? WHERE sample_id = ?", new_words, new_profile, sample_id)
 
@@ -96,7 +98,9 @@ def people_with_stale(db: Transaction, model: str) -> list[int]:
     return sorted({person for side in "<>" for person in db.column(query.format(side), model)})
 
 
-def describe(db: Transaction, actor: str, sample_id: int, provenance: Provenance, case_id: int | None = None) -> None:
+def set_provenance(
+    db: Transaction, actor: str, sample_id: int, provenance: Provenance, case_id: int | None = None
+) -> None:
     person_id = get(db, sample_id).person_id
     db.run("UPDATE samples SET provenance = ? WHERE id = ?", json.dumps(asdict(provenance)), sample_id)
     audit.record(db, actor, "sample.described", case_id, person_id, sample=sample_id)

@@ -9,8 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from appliance import site_calibration
 from appliance.system import clock, selftest
-from appliance.validation import site
 from models.runtime import checksums, is_trained, model_version
 from scanner.devices import Scanner
 from scanner.devices.faults import NoScanner
@@ -104,11 +104,11 @@ def _weights() -> Check:
 
 def _calibration(data: Path) -> Check:
     try:
-        if site.current(data):
+        if site_calibration.current(data):
             return Check("calibration", "ok", "This site's own calibration is in use.")
     except SamehandError as error:
         return Check("calibration", "fault", error.template, error.values)
-    if site.history(data):
+    if site_calibration.history(data):
         return Check("calibration", "warning", "This site's calibration is for an earlier model. Calibrate again.")
     return Check("calibration", "ok", "The shipped calibration is in use.")
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from appliance.disk import write_whole
-from appliance.system.root import ask
+from appliance.system.root import request_as_root
 from scanner.errors import UsageError
 
 SYSTEM = Path("/")
@@ -44,5 +44,5 @@ def set_clock(when: datetime, data: Path) -> None:
     """A time without a zone is the device's local time."""
     if when.year not in YEARS:
         raise UsageError("The year {year} cannot be right. Check the date.", year=when.year)
-    ask("set clock", str(round(when.timestamp())))
+    request_as_root("set clock", str(round(when.timestamp())))
     write_whole(data / SET_FILE, _boot().encode())

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from appliance.disk import sync
-from appliance.system.service import is_packaged
+from appliance.settings import is_packaged
 from scanner.errors import SamehandError
 
 STICK_KEY = "samehand.key"

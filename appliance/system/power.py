@@ -1,7 +1,7 @@
 """Switching off."""
 
-from appliance.system.root import ask
+from appliance.system.root import request_as_root
 
 
 def shut_down() -> None:
-    ask("shut down")
+    request_as_root("shut down")

@@ -4,14 +4,14 @@ import json
 import socket
 from pathlib import Path
 
-from appliance.system.service import is_packaged
+from appliance.settings import is_packaged
 from scanner.errors import SamehandError
 
 SOCKET = Path("/run/samehand-root.sock")
 PATIENCE_SECONDS = 30
 
 
-def ask(verb: str, argument: str = "") -> None:
+def request_as_root(verb: str, argument: str = "") -> None:
     if not is_packaged():
         raise SamehandError("Only the packaged appliance can do this. Use this computer's own settings instead.")
     try:

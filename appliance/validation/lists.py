@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from appliance.answers import describe
+from appliance.answers import error_message
 from appliance.batch.lists import Listing, Row
 from appliance.batch.runner import answers_of, profiles_of
 from appliance.batch.table import pair_of
@@ -80,7 +80,7 @@ def validate(workers: Workers, path: Path, kind: Kind, threshold: float) -> Vali
     refusals: Counter[str] = Counter()
     for place, answer in enumerate(tqdm(answers_of(workers, pairs, kind), total=len(rows), unit="pair", disable=None)):
         if isinstance(answer, SamehandError):
-            refusals[describe(answer)] += 1
+            refusals[error_message(answer)] += 1
         else:
             ratios[place], conditions[place] = answer.log10_lr, answer.condition
             synthetic |= answer.synthetic
@@ -114,7 +114,7 @@ def labelled(workers: Workers, path: Path, kind: Kind) -> tuple[list["Labelled"]
     profiles = tqdm(profiles_of(workers, labels, kind), total=len(labels), unit="file", disable=None)
     for profile, label in zip(profiles, labels.values(), strict=True):
         if isinstance(profile, SamehandError):
-            refusals.append(describe(profile))
+            refusals.append(error_message(profile))
         elif profile.synthetic:
             raise UnusableInput("The list holds synthetic specimens. Calibrate on real people's writing only.")
         else:

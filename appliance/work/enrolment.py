@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from appliance import site_calibration
 from appliance.samples import Provenance, Sample
 from appliance.store import audit, cases, people, samples
 from appliance.store.database import Conflict, NotFound, Transaction
-from appliance.validation import site
-from appliance.work.office import Office, comparable, group_of, update_gallery
+from appliance.work.service import Service, comparable_references, group_of, update_gallery
 from models.gallery import Gallery
 from models.profile import Profile
 from models.refusals import SameScan
@@ -15,7 +15,9 @@ from scanner.errors import UnusableInput
 
 
 @dataclass(frozen=True)
-class Name:
+class PersonName:
+    """Names a person to enrol, where there is no id."""
+
     name: str
     reference: str = ""
     may_exist: bool = False
@@ -46,102 +48,106 @@ class Shortlist:
     synthetic: bool
 
 
-def _person(db: Transaction, actor: str, who: int | Name) -> int:
+def _person(db: Transaction, actor: str, who: int | PersonName) -> int:
     if isinstance(who, int):
         return people.get(db, who).id
     existing = people.find(db, who.name, who.reference) if who.may_exist else None
     return existing or people.add(db, actor, who.name, who.reference)
 
 
-def _unlike(office: Office, sample: Sample, others: list[bytes]) -> bool:
+def _unlike(service: Service, sample: Sample, others: list[bytes]) -> bool:
     try:
-        return bool(others) and office.weigh([sample.analysed.profile, *others], []).light == "red"
+        return bool(others) and service.compare_profiles([sample.extraction.profile, *others], []).light == "red"
     except UnusableInput:
         return False
 
 
-def enrol(office: Office, actor: str, who: int | Name, fresh: Sequence[Sample]) -> Enrolment:
-    """All the samples or none."""
-    office.check_health()
+def enrol(service: Service, actor: str, who: int | PersonName, fresh: Sequence[Sample]) -> Enrolment:
+    """Enrol all the samples or, if anything fails, none of them."""
+    service.check_health()
     added = []
-    with office.store.writing(sum(sample.size for sample in fresh)) as db:
+    with service.store.writing(sum(sample.size for sample in fresh)) as db:
         person_id = _person(db, actor, who)
         held = {tuple(file["sha256"] for file in each.files) for each in samples.enrolled(db, person_id)}
         for sample in fresh:
             if (hashes := tuple(original.sha256 for original in sample.originals)) in held:
                 continue
             held.add(hashes)
-            others = comparable(db, person_id, sample.analysed.kind, sample.analysed.script)
-            added.append((sample, [profile for _, profile in others]))
+            others = comparable_references(db, person_id, sample.extraction)
+            added.append((sample, [each.profile for each in others]))
             sample_id = samples.add(db, actor, sample, person_id)
             audit.record(db, actor, "sample.enrolled", person_id=person_id, sample=sample_id)
         people.touch(db, person_id)
         update_gallery(db, person_id)
         person = people.get(db, person_id)
-    unlike = [sample.originals[0].name for sample, others in added if _unlike(office, sample, others)]
+    unlike = [sample.originals[0].name for sample, others in added if _unlike(service, sample, others)]
     return Enrolment(person, len(added), unlike)
 
 
-def enrol_from_case(office: Office, actor: str, case_id: int, who: Name, provenance: Provenance) -> people.Person:
+def enrol_from_case(
+    service: Service, actor: str, case_id: int, who: PersonName, provenance: Provenance
+) -> people.Person:
     """Keep a case's known samples as a new person's."""
-    with office.store.writing() as db:
+    with service.store.writing() as db:
         case = cases.get(db, case_id)
         if case.person_id:
             raise Conflict("This case already belongs to an enrolled person. Add samples on their page.")
         person_id = _person(db, actor, who)
         for sample in case.samples[1:]:
             samples.set_enrolled(db, sample.id, person_id, True)
-            samples.describe(db, actor, sample.id, provenance, case_id)
+            samples.set_provenance(db, actor, sample.id, provenance, case_id)
             audit.record(db, actor, "sample.enrolled", case_id, person_id, sample=sample.id)
         cases.link_person(db, case_id, person_id)
         update_gallery(db, person_id)
         return people.get(db, person_id)
 
 
-def withdraw(office: Office, actor: str, person_id: int, sample_id: int) -> None:
+def withdraw(service: Service, actor: str, person_id: int, sample_id: int) -> None:
     """Stop using a sample. It is erased, unless a case was answered with it: then it goes with that case."""
-    with office.store.writing() as db:
+    with service.store.writing() as db:
         if sample_id not in [each.id for each in samples.enrolled(db, person_id)]:
             raise NotFound("There is no such sample. It may have been erased.")
         samples.set_enrolled(db, sample_id, person_id, False)
         samples.drop_if_unused(db, sample_id)
         update_gallery(db, person_id)
         audit.record(db, actor, "sample.withdrawn", person_id=person_id, sample=sample_id)
-    office.store.scrub()
+    service.store.scrub()
 
 
-def _gallery(office: Office, db: Transaction, group: tuple[str, str]) -> Gallery:
+def _gallery(service: Service, db: Transaction, group: tuple[str, str]) -> Gallery:
     version = people.gallery_version(db)
-    if group not in office.galleries or office.galleries[group][0] != version:
+    if group not in service.galleries or service.galleries[group][0] != version:
         if not (entries := people.entries(db, *group)):
             raise UnusableInput("Nobody is enrolled with writing of this kind and script. Enrol people first.")
-        office.galleries[group] = version, Gallery(entries)
-    return office.galleries[group][1]
+        service.galleries[group] = version, Gallery(entries)
+    return service.galleries[group][1]
 
 
-def identify(office: Office, actor: str, questioned: Sample) -> Shortlist:
-    """The questioned sample is not kept."""
-    office.check_health()
-    office.renew_everyone()
-    analysed = questioned.analysed
-    weighed: list[int] = []
-    with office.store.writing() as db:
+def identify(service: Service, actor: str, questioned: Sample) -> Shortlist:
+    """Rank the enrolled people as writers of the questioned sample, which is not kept."""
+    service.check_health()
+    service.reextract_everyone()
+    extraction = questioned.extraction
+    loaded: list[int] = []
+    with service.store.writing() as db:
 
         def load(person_id: int) -> list[Profile]:
-            weighed.append(person_id)
-            return [Profile.from_bytes(each) for _, each in comparable(db, person_id, analysed.kind, analysed.script)]
+            loaded.append(person_id)
+            return [Profile.from_bytes(each.profile) for each in comparable_references(db, person_id, extraction)]
 
-        gallery = _gallery(office, db, group_of(analysed.kind, analysed.script))
+        gallery = _gallery(service, db, group_of(extraction))
         try:
-            found = gallery.identify(Profile.from_bytes(analysed.profile), load, site.current(office.store.data))
+            found = gallery.identify(
+                Profile.from_bytes(extraction.profile), load, site_calibration.current(service.store.data)
+            )
         except SameScan:
             raise SameScan(
                 "This is a copy of a sample that is enrolled for {name}. Search with other writing.",
-                name=people.get(db, weighed[-1]).name,
+                name=people.get(db, loaded[-1]).name,
             ) from None
         listed = [(people.get(db, person_id), float(log10_lr)) for person_id, log10_lr in found.candidates]
         audit.record(db, actor, "search.identified", person_id=found.match)
     candidates = [Candidate(person.id, person.name, person.reference, log10_lr) for person, log10_lr in listed]
     return Shortlist(
-        candidates, next((each for each in candidates if each.id == found.match), None), analysed.synthetic
+        candidates, next((each for each in candidates if each.id == found.match), None), extraction.synthetic
     )

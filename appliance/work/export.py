@@ -18,7 +18,7 @@ from appliance.samples import Original, edits_from_json, edits_to_json, pages_of
 from appliance.store import samples
 from appliance.store.cases import Answer, Case
 from appliance.store.database import Store, now
-from appliance.work.papers import disclose
+from appliance.work.reporting import disclose
 from models.analysis import profile_of
 from models.comparison import compare
 from models.evidence.result import SOURCES

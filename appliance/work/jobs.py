@@ -1,16 +1,17 @@
-"""All that decodes a user's file. The server runs these in worker processes."""
+"""The jobs that decode a user's file, which the server runs in worker processes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from appliance.answers import concerning
-from appliance.samples import Analysed, Leaf, Original, Provenance, Sample, pages_of
+from appliance.answers import naming_file
+from appliance.samples import Extraction, Original, PageRecord, Provenance, Sample, pages_of
 from appliance.workers import checkpoint
 from models.analysis import Analysis, PageReading, analyse, profile_of
 from models.cleaning.ink import move_box
@@ -26,11 +27,16 @@ SCREEN_PIXELS, ZOOM_PIXELS = 1200, 3600
 """The longer side of a page that is shown whole, and of one that an examiner zooms in on."""
 PRINT_DPI = 200
 
-Source = tuple[Sequence[Original], Edits]
+
+class EditedFiles(NamedTuple):
+    """The files of one sample, with the edits under which they are read."""
+
+    originals: Sequence[Original]
+    edits: Edits
 
 
-def _of_text(pages: Iterable[Page], edits: Edits) -> tuple[Profile, list[tuple[int, Box]], bytes]:
-    """Also where the writing lies on each page, and the index of its words. No page is kept in memory."""
+def _extract_text(pages: Iterable[Page], edits: Edits) -> tuple[Profile, list[tuple[int, Box]], bytes]:
+    """Return the profile, where the writing lies on each page, and the word index. No page is kept in memory."""
     found, indexes = [], []
 
     def seen(page: PageReading) -> None:
@@ -42,40 +48,41 @@ def _of_text(pages: Iterable[Page], edits: Edits) -> tuple[Profile, list[tuple[i
     return profile, found, spotting.WordIndex(indexes[0].script, places, costs).to_bytes()
 
 
-def analysed(originals: Iterable[Original], kind: Kind, edits: Edits) -> Analysed:
+def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extraction:
+    """Analyse a sample page by page, and return what the store keeps of it."""
     sizes = []
 
-    def pages() -> Iterator[Page]:
+    def decoded_pages() -> Iterator[Page]:
         for page in pages_of(originals):
             checkpoint()
             sizes.append(page.grey.shape[::-1])
             yield page
 
     if kind == "text":
-        profile, found, words = _of_text(pages(), edits)
+        profile, found, words = _extract_text(decoded_pages(), edits)
     else:
-        analysis = analyse(pages(), kind, edits)
+        analysis = analyse(decoded_pages(), kind, edits)
         profile, found, words = analysis.profile, list(analysis.signatures), None
-    leaves = tuple(
-        Leaf(width, height, [_plain(box) for page, box in found if page == number])
+    pages = tuple(
+        PageRecord(width, height, [_integer_box(box) for page, box in found if page == number])
         for number, (width, height) in enumerate(sizes)
     )
-    return Analysed(kind, profile.script, bool(profile.synthetic), profile.model, leaves, profile.to_bytes(), words)
+    return Extraction(kind, profile.script, bool(profile.synthetic), profile.model, pages, profile.to_bytes(), words)
 
 
 def sample_of_file(path: Path, kind: Kind, provenance: Provenance) -> Sample:
-    with concerning(path):
+    with naming_file(path):
         originals = (Original.read(path),)
-        return Sample(originals, analysed(originals, kind, {}), {}, provenance)
+        return Sample(originals, extract(originals, kind, {}), {}, provenance)
 
 
-def _plain(box: Box) -> Box:
+def _integer_box(box: Box) -> Box:
     x, y, width, height = map(int, box)
     return x, y, width, height
 
 
-def leaves_of(originals: Sequence[Original]) -> tuple[Leaf, ...]:
-    return tuple(Leaf(page.grey.shape[1], page.grey.shape[0]) for page in pages_of(originals))
+def page_records_of(originals: Sequence[Original]) -> tuple[PageRecord, ...]:
+    return tuple(PageRecord(page.grey.shape[1], page.grey.shape[0]) for page in pages_of(originals))
 
 
 def _page(originals: Sequence[Original], number: int) -> Page:
@@ -85,14 +92,14 @@ def _page(originals: Sequence[Original], number: int) -> Page:
 
 
 def png(picture: Raster) -> bytes:
-    """Of a grey or RGB picture."""
+    """Encode a grey or RGB picture as PNG."""
     return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
 
 
 def picture(
     originals: Sequence[Original], number: int, around: Sequence[Box] = (), longest: int = SCREEN_PIXELS
 ) -> bytes:
-    """A JPEG of a page, or of the part of it that holds the boxes."""
+    """Return a JPEG of a page, or of the part of it that holds the boxes."""
     return _jpeg(_page(originals, number).grey, around, longest)
 
 
@@ -109,25 +116,25 @@ def _jpeg(pixels: Raster, around: Sequence[Box], longest: int) -> bytes:
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
-def _read(source: Source, number: int) -> tuple[Page, PageReading]:
-    originals, edits = source
+def _read(files: EditedFiles, number: int) -> tuple[Page, PageReading]:
+    originals, edits = files
     page = _page(originals, number)
     return page, analyse([page], "text", {0: edits[number]} if number in edits else {}).pages[0]
 
 
-def transcript(source: Source, number: int) -> str:
-    return _read(source, number)[1].layout.text
+def transcript(files: EditedFiles, number: int) -> str:
+    return _read(files, number)[1].layout.text
 
 
-def reading_picture(source: Source, number: int, around: Sequence[Box]) -> bytes:
-    """As `picture`, with the lines, words and letters drawn in."""
+def reading_picture(files: EditedFiles, number: int, around: Sequence[Box]) -> bytes:
+    """Return what `picture` does, with the lines, words and letters drawn in."""
     from models.text.overlay import overlay
 
-    return _jpeg(overlay(*_read(source, number))[..., ::-1], around, ZOOM_PIXELS)
+    return _jpeg(overlay(*_read(files, number))[..., ::-1], around, ZOOM_PIXELS)
 
 
 def printed(pdf: bytes) -> list[bytes]:
-    """A PNG of each page of a report, for a browser that has no PDF viewer to print."""
+    """Return a PNG of each page of a report, for a browser that has no PDF viewer to print."""
     import pypdfium2
 
     with closing(pypdfium2.PdfDocument(pdf)) as document:
@@ -140,8 +147,8 @@ class Explanation:
     overlay: Raster | None = None
 
 
-def explain(analyses: Sequence[Analysis]) -> Explanation:
-    """The comparison chart of text, or the overlay of signatures. The questioned sample comes first."""
+def explain_analyses(analyses: Sequence[Analysis]) -> Explanation:
+    """Make the comparison chart of text, or the overlay of signatures. The questioned sample comes first."""
     if analyses[0].profile.kind == "signature":
         from models.signatures.overlay import overlay
 
@@ -151,8 +158,8 @@ def explain(analyses: Sequence[Analysis]) -> Explanation:
     return Explanation(chart=chart(analyses[0], analyses[1:]))
 
 
-def explanation(sources: Sequence[Source], kind: Kind) -> Explanation:
-    return explain([analyse(pages_of(originals), kind, edits) for originals, edits in sources])
+def explain_files(samples: Sequence[EditedFiles], kind: Kind) -> Explanation:
+    return explain_analyses([analyse(pages_of(originals), kind, edits) for originals, edits in samples])
 
 
 def example_query(original: Original) -> spotting.Query:

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from appliance.work import jobs
-from appliance.workers import QUEUE_BYTES, Gate, QueueFull, Workers
+from appliance.workers import QUEUE_BYTES, AdmissionLimit, QueueFull, Workers
 from scanner.devices.faults import Cancelled
 from scanner.errors import UnusableInput
 from tests.appliance.rig import BLANK, wait_for
@@ -39,7 +39,7 @@ def test_a_cancelled_analysis_stops_and_keeps_its_worker(workers):
         yield from itertools.repeat(BLANK)
 
     with pytest.raises(Cancelled):
-        workers.call(jobs.analysed, "text", {}, feed=arriving(), cancel=cancel)
+        workers.call(jobs.extract, "text", {}, feed=arriving(), cancel=cancel)
     assert workers.call(os.getpid) == process
 
 
@@ -50,8 +50,8 @@ def test_a_job_that_kills_its_worker_is_refused_and_the_next_is_done(workers):
 
 
 def test_the_queue_is_bounded_in_bytes_too():
-    gate = Gate(4)
-    with gate.place(QUEUE_BYTES), pytest.raises(QueueFull), gate.place(1):
+    admission = AdmissionLimit(4)
+    with admission.admit(QUEUE_BYTES), pytest.raises(QueueFull), admission.admit(1):
         pass
-    with gate.place(1), gate.place(1):
+    with admission.admit(1), admission.admit(1):
         pass

@@ -15,7 +15,7 @@ import pytest
 
 from appliance.store import cases, people, samples
 from appliance.work import enrolment
-from appliance.work.office import Office
+from appliance.work.service import Service
 from models.gallery import entry_of
 from models.profile import Profile
 from tests.appliance.rig import isolate, sheet, switched_on
@@ -43,7 +43,7 @@ PAGES = {
 
 def fill(store, written, writers, count):
     chance, noise = random.Random(writers), np.random.default_rng(writers)
-    entries = [np.frombuffer(entry_of([Profile.from_bytes(each.analysed.profile)]), "<f4") for each in written]
+    entries = [np.frombuffer(entry_of([Profile.from_bytes(each.extraction.profile)]), "<f4") for each in written]
     with store.writing() as db:
         for number in range(db.value("SELECT count(*) FROM people"), writers):
             person_id = people.add(db, "clerk", f"{chance.choice(GIVEN)} {chance.randbytes(4).hex()}", f"A-{number}")
@@ -70,18 +70,18 @@ def milliseconds(work, *arguments):
 
 
 def measured(station, client, questioned):
-    office = Office(station.office.store, station.settings)
+    service = Service(station.service.store, station.settings)
 
     def show(path):
         assert client.get(path).status_code == 200
 
     def identify(fresh):
         if fresh:
-            office.galleries.clear()
-        assert len(enrolment.identify(office, "examiner", questioned).candidates) > 1
+            service.galleries.clear()
+        assert len(enrolment.identify(service, "examiner", questioned).candidates) > 1
 
     return {name: milliseconds(show, path) for name, path in PAGES.items()} | {
-        "Filing a case": milliseconds(records.add_case, office.store, 0, 2.0, 1),
+        "Filing a case": milliseconds(records.add_case, service.store, 0, 2.0, 1),
         "Ranking, gallery in memory": milliseconds(identify, False),
         "Ranking, gallery read from the store": milliseconds(identify, True),
     }
@@ -94,15 +94,15 @@ def main():
         pytest.MonkeyPatch.context() as monkeypatch,
         switched_on(isolate(Path(folder), monkeypatch)) as station,
     ):
-        add_users(station.office.store)
-        client, office = create_app(station).test_client(), Office(station.office.store, station.settings)
+        add_users(station.service.store)
+        client, service = create_app(station).test_client(), Service(station.service.store, station.settings)
         with client.session_transaction() as session:
             session["csrf"] = "token"
         client.post("/login", data={"csrf": "token", "name": "administrator", "password": PASSWORD})
-        written = [office.sample([sheet(writer, lines=1)], "text") for writer in range(1, 21)]
+        written = [service.extract_sample([sheet(writer, lines=1)], "text") for writer in range(1, 21)]
         for writers, count in SIZES:
-            fill(office.store, written, writers, count)
-            columns.append(measured(station, client, office.sample([sheet(1, 1)], "text")))
+            fill(service.store, written, writers, count)
+            columns.append(measured(station, client, service.extract_sample([sheet(1, 1)], "text")))
     print(
         f"| CPU ms | {' | '.join(f'{writers:,} writers, {count:,} cases' for writers, count in SIZES)} |\n|---|---|---|"
     )

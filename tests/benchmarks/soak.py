@@ -54,7 +54,7 @@ def megabytes(pid):
 class Soak:
     def __init__(self, station, port, rig):
         self.station, self.port, self.rig = station, port, rig
-        with station.office.store.writing() as db:
+        with station.service.store.writing() as db:
             self.token = users.add_token(db, "soak", "teller", "examiner")
         self.known = {like: sheet(like, 1, 0) for like in SETS}
         self.questioned = {(like, writer): sheet(like, writer, 1) for like in SETS for writer in (1, 2)}
@@ -137,7 +137,7 @@ class Soak:
     def check_store(self):
         for number, log10_lr in self.acknowledged.items():
             assert self.call(f"/cases/{number}")[1]["answer"]["log10_lr"] == log10_lr
-        with self.station.office.store.reading() as db:
+        with self.station.service.store.reading() as db:
             assert len(cases.search(db, limit=len(self.acknowledged) + 1)) == len(self.acknowledged)
             audit.verify_content(db)
             return audit.verify(db)[0]

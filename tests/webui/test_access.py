@@ -91,7 +91,7 @@ def station(data):
 
 @pytest.fixture
 def tokens(station):
-    return add_users(station.office.store)
+    return add_users(station.service.store)
 
 
 @pytest.fixture
@@ -185,14 +185,14 @@ def test_a_session_ends_with_sign_out_a_new_password_or_its_user(app, station):
     assert cookie.http_only and cookie.same_site == "Strict" and clerk.lands_on() == "/kiosk/"
     copied.post("/logout")
     copied.http.set_cookie("samehand", cookie.value)
-    with station.office.store.writing() as db:
+    with station.service.store.writing() as db:
         users.change(db, "root", "clerk", password_hash=users.hashed("another password"))
         users.remove(db, "root", "examiner")
     assert {each.lands_on() for each in (clerk, examiner, copied)} == {"/login"}
 
 
 def test_a_clerks_token_reaches_only_its_own_cases(app, station, tokens):
-    case_id = add_case(station.office.store, 1)
+    case_id = add_case(station.service.store, 1)
     for role, status in (("clerk", 403), ("examiner", 200)):
         headers = {"Authorization": f"Bearer {tokens[role]}"}
         assert app.test_client().get(f"/api/v1/cases/{case_id}", headers=headers).status_code == status

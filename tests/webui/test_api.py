@@ -83,7 +83,7 @@ def test_what_cannot_be_judged_is_refused_and_not_kept(site, enrolled, questione
 def test_a_full_queue_answers_busy_and_the_rest_still_answers(site):
     with ExitStack() as jobs:
         for _ in range(site.station.settings.server.queue):
-            jobs.enter_context(site.station.gate.place())
+            jobs.enter_context(site.station.admission.admit())
         busy = signatures(site)
         assert (busy.status_code, busy.json()["code"], busy.headers["Retry-After"]) == (503, "busy", "2")
         assert site.api("GET", "/status").json()["self_test"] == "passed"

@@ -122,7 +122,7 @@ def test_three_touches_and_the_screen_clears_itself(site, browser, monkeypatch):
             monkeypatch.setattr(
                 site.station, "settings", replace(settings, counter=replace(settings.counter, clear_seconds=1))
             )
-            site.station.counter.stay()
+            site.station.counter.restart_clear_timer()
         state(clerk, "empty")
         assert lit(site.station) == {"ready"}
 

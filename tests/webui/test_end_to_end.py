@@ -107,7 +107,7 @@ def test_pages_before_a_jam_are_kept_and_the_rest_join_them(counter, browser):
         clerk.page.tap("#scan-known")
         expect(clerk.page.locator(".notice")).to_have_count(0)
     (part,) = settled(site).parts["known"]
-    assert len(part.originals) == len(part.leaves) == 2
+    assert len(part.originals) == len(part.pages) == 2
 
 
 def test_a_hung_scan_shows_progress_and_can_be_cancelled(counter, browser):
@@ -125,16 +125,16 @@ def test_a_hung_scan_shows_progress_and_can_be_cancelled(counter, browser):
 def test_an_answer_that_comes_after_clear_lights_nothing_and_is_not_kept(counter):
     site, _, pin = counter
     desk = site.station.counter
-    with site.station.office.store.reading() as db:
+    with site.station.service.store.reading() as db:
         before = cases.search(db)
     desk.upload("clerk", "known", [sheet(1, 0)])
     visit = settled(site)
-    with desk.steady():
+    with desk.locked_visit():
         desk.upload("clerk", "questioned", [sheet(1, 1)])
         tap(pin, "clear")
     wait_for(lambda: not visit.activity)
     only_led(pin, "ready")
-    with site.station.office.store.reading() as db:
+    with site.station.service.store.reading() as db:
         assert cases.search(db) == before
 
 
@@ -162,5 +162,5 @@ def test_the_specimen_sheet_prints_on_one_page_and_its_print_is_not_taken_for_wr
         area = paper[y : y + ink.shape[0], x : x + ink.shape[1]]
         np.minimum(area, ink[:, : area.shape[1]], out=area)
     filled = Original("sheet.png", encode([Page(paper, 300, synthetic=True)]))
-    found = site.station.office.sample([filled], kind).analysed.leaves[0].found
+    found = site.station.service.extract_sample([filled], kind).extraction.pages[0].found
     assert len(found) == len(places) and all(box[1] > y - 50 for box, (_, _, y) in zip(found, places, strict=True))

@@ -64,7 +64,7 @@ def serving(station):
 @contextmanager
 def served(data, settings=""):
     with running(data, settings) as station, serving(station) as url:
-        yield Site(station, url, add_users(station.office.store))
+        yield Site(station, url, add_users(station.service.store))
 
 
 @contextmanager

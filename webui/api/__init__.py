@@ -8,7 +8,7 @@ from apiflask import APIFlask, HTTPError
 from flask.typing import ResponseReturnValue
 from werkzeug.http import HTTP_STATUS_CODES
 
-from appliance.answers import describe
+from appliance.answers import error_message
 from appliance.station.station import Station
 from scanner.errors import SamehandError
 from webui.api.routes import routes
@@ -30,7 +30,7 @@ COMMON_FAILURES = {
 
 def _refused(error: SamehandError) -> ResponseReturnValue:
     status, code = failure_of(error)
-    return {"code": code, "message": describe(error)}, status
+    return {"code": code, "message": error_message(error)}, status
 
 
 def _http_error(error: HTTPError) -> tuple[dict, int, Any]:

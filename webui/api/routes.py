@@ -9,12 +9,12 @@ from flask import Response
 
 from appliance.samples import Provenance, Sample
 from appliance.store import cases, erasure, people, users
-from appliance.work import casework, enrolment, export, papers
+from appliance.work import casework, enrolment, export, reporting
 from models.runtime import model_version
 from scanner.errors import UnusableInput
 from webui.api import schemas
 from webui.pages.forms import download
-from webui.protection import office, original_of, queued, station
+from webui.protection import original_of, queued, service, station
 
 Fields = dict[str, Any]
 routes = APIBlueprint("api", __name__)
@@ -23,7 +23,7 @@ auth = HTTPTokenAuth(description="Made by `samehand user token`, or on the Admin
 
 @auth.verify_token
 def _bearer(token: str) -> users.User | None:
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         return users.bearer(db, token or "")
 
 
@@ -43,26 +43,26 @@ def _user() -> Any:
 def _known(fields: Fields, name: str) -> list[Sample]:
     written_on = fields["written_on"].isoformat() if "written_on" in fields else ""
     provenance = Provenance(written_on, fields.get("obtained", ""), fields.get("medium", ""), fields["consent"])
-    return [office().sample([original_of(each)], fields["kind"], provenance) for each in fields.get(name, ())]
+    return [service().extract_sample([original_of(each)], fields["kind"], provenance) for each in fields.get(name, ())]
 
 
 def _questioned(fields: Fields) -> Sample:
     if fields["scan"] == bool(fields.get("questioned")):
         raise UnusableInput("There must be one questioned sample. Send `questioned` or `scan`, not both.")
     originals = station().scan(station().scanner) if fields["scan"] else map(original_of, fields["questioned"])
-    return office().sample(originals, fields["kind"])
+    return service().extract_sample(originals, fields["kind"])
 
 
 def _check_own(case_id: int) -> None:
     """A clerk's token reaches only the cases that it opened."""
-    with office().store.reading() as db:
-        if cases.heading(db, case_id).actor != _user().name and not _user().may("examiner"):
+    with service().store.reading() as db:
+        if cases.summary(db, case_id).actor != _user().name and not _user().may("examiner"):
             abort(403)
 
 
 def _case(case_id: int, change: Callable[..., None] | None = None, *arguments: Any) -> Fields:
     _check_own(case_id)
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         if change:
             change(db, _user().name, case_id, *arguments)
         return export.case_to_json(cases.mark_seen(db, _user().name, case_id))
@@ -76,7 +76,7 @@ def status() -> Fields:
     return {
         "self_test": "running" if station().starting else "failed" if station().failure else "passed",
         "model": model_version(),
-        "device": export.device_fingerprint(office().store),
+        "device": export.device_fingerprint(service().store),
         "scanner": station().scanner_name,
         "lamps": [name for name, rhythm in station().panel.lamps().items() if rhythm],
     }
@@ -91,10 +91,10 @@ def compare(fields: Fields) -> Fields:
     """Compare a questioned sample with known ones, and keep the case. An amber case is referred."""
     if not (fields.get("known") or "person" in fields):
         raise UnusableInput("There is no known sample. Send `known` or `person`.")
-    office().check_health()
+    service().check_health()
     known = _known(fields, "known")
     case = casework.open_case(
-        office(), _user().name, _questioned(fields), known, fields.get("person"), fields["reference"]
+        service(), _user().name, _questioned(fields), known, fields.get("person"), fields["reference"]
     )
     return export.case_to_json(case)
 
@@ -106,7 +106,7 @@ def compare(fields: Fields) -> Fields:
 @routes.output(schemas.Shortlist)
 def identify(fields: Fields) -> enrolment.Shortlist:
     """Rank the enrolled people against a sample, which is not kept."""
-    return enrolment.identify(office(), _user().name, _questioned(fields))
+    return enrolment.identify(service(), _user().name, _questioned(fields))
 
 
 @routes.get("/people")
@@ -115,12 +115,12 @@ def identify(fields: Fields) -> enrolment.Shortlist:
 @routes.output(schemas.People)
 def list_people(fields: Fields) -> Fields:
     """Search the enrolled people by name or reference, newest first."""
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         return {"people": people.search(db, **fields)}
 
 
-def _enrol(who: int | enrolment.Name, fields: Fields) -> enrolment.Enrolment:
-    return enrolment.enrol(office(), _user().name, who, _known(fields, "files"))
+def _enrol(who: int | enrolment.PersonName, fields: Fields) -> enrolment.Enrolment:
+    return enrolment.enrol(service(), _user().name, who, _known(fields, "files"))
 
 
 @routes.post("/people")
@@ -130,7 +130,7 @@ def _enrol(who: int | enrolment.Name, fields: Fields) -> enrolment.Enrolment:
 @routes.output(schemas.Enrolment, 201)
 def enrol(fields: Fields) -> enrolment.Enrolment:
     """Enrol a new person."""
-    return _enrol(enrolment.Name(fields["name"], fields["reference"]), fields)
+    return _enrol(enrolment.PersonName(fields["name"], fields["reference"]), fields)
 
 
 @routes.get("/people/<int:person_id>")
@@ -138,7 +138,7 @@ def enrol(fields: Fields) -> enrolment.Enrolment:
 @routes.output(schemas.Person)
 def get_person(person_id: int) -> people.Person:
     """An enrolled person."""
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         return people.get(db, person_id)
 
 
@@ -149,7 +149,7 @@ def get_person(person_id: int) -> people.Person:
 @routes.output(schemas.Enrolment, 201)
 def add_samples(person_id: int, fields: Fields) -> enrolment.Enrolment:
     """Add known samples to a person."""
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         people.get(db, person_id)
     return _enrol(person_id, fields)
 
@@ -159,7 +159,7 @@ def add_samples(person_id: int, fields: Fields) -> enrolment.Enrolment:
 @routes.output({}, 204)
 def erase_person(person_id: int) -> None:
     """Erase a person, their samples and their cases."""
-    erasure.erase_person(office().store, _user().name, person_id)
+    erasure.erase_person(service().store, _user().name, person_id)
     station().counter.forget_erased()
 
 
@@ -169,7 +169,7 @@ def erase_person(person_id: int) -> None:
 @routes.output(schemas.Cases)
 def list_cases(fields: Fields) -> Fields:
     """Search the cases, newest first."""
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         return {"cases": cases.search(db, **fields)}
 
 
@@ -214,7 +214,7 @@ def conclude(case_id: int, fields: Fields) -> Fields:
 def report(case_id: int) -> Response:
     """The case's report."""
     _check_own(case_id)
-    return download(papers.report(office(), _user().name, case_id), f"samehand-case-{case_id}.pdf")
+    return download(reporting.report(service(), _user().name, case_id), f"samehand-case-{case_id}.pdf")
 
 
 @routes.get("/cases/<int:case_id>/export")
@@ -223,7 +223,7 @@ def report(case_id: int) -> Response:
 @routes.output(FileSchema(), content_type="application/zip")
 def export_case(case_id: int) -> Response:
     """The case with its originals, signed by the device. `samehand verify` checks it."""
-    return download(export.export(office().store, _user().name, case_id), f"samehand-case-{case_id}.zip")
+    return download(export.export(service().store, _user().name, case_id), f"samehand-case-{case_id}.zip")
 
 
 @routes.delete("/cases/<int:case_id>")
@@ -231,5 +231,5 @@ def export_case(case_id: int) -> Response:
 @routes.output({}, 204)
 def erase_case(case_id: int) -> None:
     """Erase a case."""
-    erasure.erase_case(office().store, _user().name, case_id)
+    erasure.erase_case(service().store, _user().name, case_id)
     station().counter.forget_erased()

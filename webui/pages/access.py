@@ -12,7 +12,7 @@ from scanner.errors import UsageError
 from webui import sessions
 from webui.language import LANGUAGES, _
 from webui.pages import forms
-from webui.protection import at_the_device, office, station
+from webui.protection import at_the_device, service, station
 from webui.sessions import ANYONE, entrance, needs, throttle
 
 pages = Blueprint("access", __name__)
@@ -51,7 +51,7 @@ def _asks_for_guard() -> bool:
 
 
 def _sign_in(name: str) -> None:
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         sessions.sign_in(users.named(db, name))
 
 
@@ -68,8 +68,8 @@ def setup() -> ResponseReturnValue:
         name, password_hash = users.checked_name(request.form["name"]), new_password()
         if not station().unlocked:
             station().adopt(vault.create(station().data, _new_guard()))
-        code = vault.issue_recovery_code(office().store, name)
-        with office().store.writing() as db:
+        code = vault.issue_recovery_code(service().store, name)
+        with service().store.writing() as db:
             users.add(db, name, name, "administrator", password_hash)
     _sign_in(name)
     return render_template("access/secret.html", secret=code, sort="code", onward=url_for("kiosk.counter"))
@@ -103,8 +103,8 @@ def recover() -> ResponseReturnValue:
     if not station().unlocked:
         guard = _new_guard()
         station().adopt(vault.unlock(station().data, code))
-        vault.guard_with(office().store, guard, "recovery:code")
-    with office().store.writing() as db:
+        vault.guard_with(service().store, guard, "recovery:code")
+    with service().store.writing() as db:
         users.reinstate(db, name, password_hash)
     throttle().forgive(_guessing_at(name))
     _sign_in(name)
@@ -120,7 +120,7 @@ def _authenticate(name: str, password: str) -> users.User:
     address = f"address {request.remote_addr}"
     throttle().guess(address, GUESSES_PER_ADDRESS)
     throttle().guess(_guessing_at(name))
-    if not (user := users.authenticate(office().store, name, password)):
+    if not (user := users.authenticate(service().store, name, password)):
         raise UsageError("The name or the password is wrong. Try again.")
     throttle().forgive(address)
     throttle().forgive(_guessing_at(name))
@@ -155,7 +155,7 @@ def account() -> ResponseReturnValue:
         return render_template("access/account.html")
     _authenticate(g.user.name, request.form["current"])
     password_hash = new_password()
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         users.change(db, g.user.name, g.user.name, password_hash=password_hash)
     _sign_in(g.user.name)
     return forms.done(_("Saved."), "access.account")
@@ -173,7 +173,7 @@ def switch_language() -> ResponseReturnValue:
 def stay() -> ResponseReturnValue:
     """Someone is touching the page."""
     if "counter" in request.form and station().counter.visit.clerk in (None, g.user.name):
-        station().counter.stay()
+        station().counter.restart_clear_timer()
     return "", 204
 
 

@@ -11,13 +11,13 @@ from flask.typing import ResponseReturnValue
 from appliance.settings import defaults_text, settings_text
 from appliance.store import audit, backup, users, vault
 from appliance.system import checks, clock, media, updates
-from appliance.work import export, papers
+from appliance.work import export, reporting
 from models.runtime import model_version
 from scanner.errors import UsageError
 from webui.language import _
 from webui.pages import forms
 from webui.pages.access import new_password
-from webui.protection import office, station
+from webui.protection import service, station
 from webui.sessions import needs
 
 pages = Blueprint("admin", __name__)
@@ -30,7 +30,7 @@ def status() -> str:
     about = {
         "version": version("samehand"),
         "model": model_version(),
-        "device": export.device_fingerprint(office().store),
+        "device": export.device_fingerprint(service().store),
     }
     return render_template("admin/status.html", **about)
 
@@ -55,7 +55,7 @@ def status_checks() -> str:
 @pages.get("/admin/")
 @needs("administrator")
 def accounts() -> str:
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         return render_template("admin/accounts.html", users=users.everyone(db), tokens=users.tokens(db))
 
 
@@ -64,7 +64,7 @@ def accounts() -> str:
 def change_user() -> ResponseReturnValue:
     action, name = forms.choice("action", "add", "change", "remove"), request.form["name"]
     password_hash = new_password() if action == "add" or request.form.get("password") else ""
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         if action == "add":
             users.add(db, g.user.name, name, request.form["role"], password_hash)
         elif action == "change":
@@ -77,7 +77,7 @@ def change_user() -> ResponseReturnValue:
 @pages.post("/admin/tokens")
 @needs("administrator")
 def change_token() -> ResponseReturnValue:
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         if forms.choice("action", "add", "remove") == "remove":
             users.remove_token(db, g.user.name, request.form["name"])
             return forms.done(_("Saved."), "admin.accounts")
@@ -88,14 +88,14 @@ def change_token() -> ResponseReturnValue:
 @pages.post("/admin/recovery-code")
 @needs("administrator")
 def recovery_code() -> str:
-    code = vault.issue_recovery_code(office().store, g.user.name)
+    code = vault.issue_recovery_code(service().store, g.user.name)
     return render_template("access/secret.html", secret=code, sort="code", onward=url_for("admin.device"))
 
 
 @pages.get("/admin/audit")
 @needs("administrator")
 def audit_log() -> str:
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         entries = audit.latest(db, AUDIT_ROWS + 1, forms.before())
     return render_template("admin/audit.html", entries=entries, rows=AUDIT_ROWS)
 
@@ -103,7 +103,7 @@ def audit_log() -> str:
 @pages.post("/admin/audit")
 @needs("administrator", queued=True)
 def audit_verify() -> ResponseReturnValue:
-    with office().store.another() as store, store.reading() as db:
+    with service().store.another() as store, store.reading() as db:
         count, head = audit.verify(db)
     return forms.done(_("The log is whole. Entries: {count}. Head: {head}", count=count, head=head), "admin.audit_log")
 
@@ -111,7 +111,7 @@ def audit_verify() -> ResponseReturnValue:
 @pages.get("/admin/audit.csv")
 @needs("administrator")
 def audit_list() -> ResponseReturnValue:
-    return forms.spreadsheet(papers.audit_rows(office().store), "audit.csv")
+    return forms.spreadsheet(reporting.audit_rows(service().store), "audit.csv")
 
 
 @pages.route("/admin/settings", methods=["GET", "POST"])
@@ -139,7 +139,7 @@ def device() -> str:
 @needs("administrator", queued=True)
 def back_up() -> ResponseReturnValue:
     name = f"samehand-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
-    with office().store.another() as store:
+    with service().store.another() as store:
         if "stick" in request.form:
             # A backup beside its key would be as good as unencrypted.
             if not (free := [stick for stick in media.sticks() if not (stick / vault.STICK_KEY).exists()]):
@@ -159,7 +159,7 @@ def set_clock() -> ResponseReturnValue:
     except (ValueError, OverflowError):
         raise UsageError("The time is not valid. Give it as 2030-12-31 23:59.") from None
     clock.set_clock(when, station().data)
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         audit.record(db, g.user.name, "clock.set", to=when.isoformat())
     return forms.done(_("Saved."), "admin.device")
 
@@ -168,7 +168,7 @@ def set_clock() -> ResponseReturnValue:
 @needs("administrator")
 def update() -> ResponseReturnValue:
     bundle = {str(path): path for path in updates.offered()}.get(request.form["bundle"]) or abort(404)
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         audit.record(db, g.user.name, "system.update", bundle=bundle.name)
     updates.request(bundle)
     return forms.done(_("The update has begun. The appliance restarts when it is done."), "admin.device")

@@ -6,31 +6,31 @@ from dataclasses import replace
 from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from appliance.samples import Leaf, keeping
+from appliance.samples import PageRecord, crop_to_boxes
 from appliance.store import audit, cases, erasure, samples
 from appliance.store.words import MAX_TEXT, checked
 from appliance.system import media
-from appliance.work import casework, enrolment, export, jobs, papers, spotting
+from appliance.work import casework, enrolment, export, jobs, reporting, spotting
 from models.edits import PageEdits
 from models.text.spotting import query_of_text
 from scanner.errors import UsageError
 from scanner.page import Box
 from webui.language import _
 from webui.pages import forms
-from webui.protection import office, station
+from webui.protection import service, station
 from webui.sessions import needs
 
 pages = Blueprint("desk", __name__, url_prefix="/desk")
 
 
 def _case(case_id: int) -> cases.Case:
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         return cases.get(db, case_id)
 
 
 def _sample(case_id: int, position: int, page: int) -> tuple[cases.Case, samples.StoredSample]:
     case = _case(case_id)
-    casework.check_place(case, position, page)
+    casework.check_page_exists(case, position, page)
     return case, case.samples[position]
 
 
@@ -42,7 +42,7 @@ def _filters() -> tuple[str, str]:
 @needs("examiner")
 def queue() -> str:
     query, status = _filters()
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         found = cases.search(db, query, status, limit=forms.PAGE_ROWS + 1, before=forms.before())
         return render_template("desk/queue.html", cases=found, query=query, status=status, waiting=cases.waiting(db))
 
@@ -50,58 +50,58 @@ def queue() -> str:
 @pages.get("/cases.csv")
 @needs("examiner")
 def case_list() -> ResponseReturnValue:
-    return forms.spreadsheet(papers.case_rows(office().store, g.user.name, *_filters()), "cases.csv")
+    return forms.spreadsheet(reporting.case_rows(service().store, g.user.name, *_filters()), "cases.csv")
 
 
 @pages.get("/<int:case_id>")
 @needs("examiner")
 def case(case_id: int) -> str:
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         found = cases.get(db, case_id)
         if not any(each.actor == g.user.name and each.action == "case.viewed" for each in found.history):
             audit.record(db, g.user.name, "case.viewed", case_id)
-        veiled = found.veiled_for(g.user.name)
-        found = cases.get(db, case_id) if veiled else cases.mark_seen(db, g.user.name, case_id)
-    return render_template("desk/case.html", case=found, veiled=veiled)
+        answer_hidden = found.hides_answer_from(g.user.name)
+        found = cases.get(db, case_id) if answer_hidden else cases.mark_seen(db, g.user.name, case_id)
+    return render_template("desk/case.html", case=found, answer_hidden=answer_hidden)
 
 
 @pages.get("/<int:case_id>/chart")
 @needs("examiner", queued=True)
 def chart(case_id: int) -> str:
     found = _case(case_id)
-    explanation = casework.explanation(office(), found)
+    explanation = casework.explanation(service(), found)
     return render_template(
-        "desk/chart.html", case=found, explanation=explanation, veiled=not found.seen_by(g.user.name)
+        "desk/chart.html", case=found, explanation=explanation, answer_hidden=not found.seen_by(g.user.name)
     )
 
 
 def _around(case: cases.Case, position: int, page: int) -> Sequence[Box]:
     """The part of a page to show: what was asked for, or else what the answer rests on."""
-    leaf, crop = case.samples[position].leaves[page], case.answer.edits[position].get(page, PageEdits()).crop
-    return () if "whole" in request.args else forms.boxes(leaf) or ([crop] if crop else leaf.found)
+    page_record, crop = case.samples[position].pages[page], case.answer.edits[position].get(page, PageEdits()).crop
+    return () if "whole" in request.args else forms.boxes(page_record) or ([crop] if crop else page_record.found)
 
 
 @pages.get("/<int:case_id>/picture/<int:position>/<int:page>")
 @needs("examiner")
 def picture(case_id: int, position: int, page: int) -> ResponseReturnValue:
     found, sample = _sample(case_id, position, page)
-    arguments = office().originals(sample.id), page, _around(found, position, page), jobs.ZOOM_PIXELS
-    return forms.jpeg(office().workers.call(jobs.picture, *arguments))
+    arguments = service().originals(sample.id), page, _around(found, position, page), jobs.ZOOM_PIXELS
+    return forms.jpeg(service().workers.call(jobs.picture, *arguments))
 
 
 @pages.get("/<int:case_id>/reading/<int:position>/<int:page>")
 @needs("examiner", queued=True)
 def reading(case_id: int, position: int, page: int) -> ResponseReturnValue:
     found = _sample(case_id, position, page)[0]
-    source = casework.source(office(), found, position)
-    return forms.jpeg(office().workers.call(jobs.reading_picture, source, page, _around(found, position, page)))
+    files = casework.edited_files(service(), found, position)
+    return forms.jpeg(service().workers.call(jobs.reading_picture, files, page, _around(found, position, page)))
 
 
 @pages.post("/<int:case_id>/act")
 @needs("examiner")
 def act(case_id: int) -> ResponseReturnValue:
     actor, text = g.user.name, request.form.get("text", "")
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         actions = {
             "reveal": lambda: cases.mark_seen(db, actor, case_id),
             "note": lambda: cases.add_note(db, actor, case_id, text),
@@ -112,17 +112,17 @@ def act(case_id: int) -> ResponseReturnValue:
     return forms.done("", "desk.case", case_id=case_id)
 
 
-def _change(leaf: Leaf) -> Callable[[PageEdits], PageEdits]:
+def _change(page_record: PageRecord) -> Callable[[PageEdits], PageEdits]:
     action = forms.choice("action", "keep", "mask", "reject", "read", "reset")
     if action == "reset":
         return lambda old: PageEdits()
     if action == "read":
         transcript, lexicon = (checked(request.form.get(name, ""), MAX_TEXT) for name in ("transcript", "lexicon"))
         return lambda old: replace(old, transcript=transcript or None, lexicon=tuple(lexicon.split()))
-    if not (boxes := forms.boxes(leaf)):
+    if not (boxes := forms.boxes(page_record)):
         raise UsageError("No box is marked. Drag across the page to draw one.")
     if action == "keep":
-        return lambda old: keeping(old, boxes)
+        return lambda old: crop_to_boxes(old, boxes)
     if action == "mask":
         return lambda old: replace(old, masks=(*old.masks, *boxes))
     return lambda old: replace(old, rejected=(*old.rejected, *boxes))
@@ -135,7 +135,7 @@ def edit(case_id: int, position: int, page: int) -> ResponseReturnValue:
     if request.method == "GET":
         edits = found.answer.edits[position].get(page, PageEdits())
         return render_template("desk/edit.html", case=found, sample=sample, position=position, page=page, edits=edits)
-    casework.edit(office(), g.user.name, case_id, position, page, _change(sample.leaves[page]))
+    casework.edit(service(), g.user.name, case_id, position, page, _change(sample.pages[page]))
     return forms.done(_("The edit is recorded, and the answer follows it."), "desk.case", case_id=case_id)
 
 
@@ -143,43 +143,43 @@ def edit(case_id: int, position: int, page: int) -> ResponseReturnValue:
 @needs("examiner", queued=True)
 def transcript(case_id: int, position: int, page: int) -> ResponseReturnValue:
     found = _sample(case_id, position, page)[0]
-    text = office().workers.call(jobs.transcript, casework.source(office(), found, position), page)
+    text = service().workers.call(jobs.transcript, casework.edited_files(service(), found, position), page)
     return text, {"Content-Type": "text/plain; charset=utf-8"}
 
 
 @pages.post("/<int:case_id>/provenance/<int:position>")
 @needs("examiner")
-def describe(case_id: int, position: int) -> ResponseReturnValue:
+def record_provenance(case_id: int, position: int) -> ResponseReturnValue:
     sample = _sample(case_id, position, 0)[1]
-    with office().store.writing() as db:
-        samples.describe(db, g.user.name, sample.id, forms.provenance(), case_id)
+    with service().store.writing() as db:
+        samples.set_provenance(db, g.user.name, sample.id, forms.provenance(), case_id)
     return forms.done(_("Saved."), "desk.case", case_id=case_id)
 
 
-def _paper(case_id: int, suffix: str) -> tuple[bytes, str]:
+def _document(case_id: int, suffix: str) -> tuple[bytes, str]:
     name = f"samehand-case-{case_id}.{suffix}"
     if suffix == "pdf":
-        return papers.report(office(), g.user.name, case_id), name
-    return export.export(office().store, g.user.name, case_id), name
+        return reporting.report(service(), g.user.name, case_id), name
+    return export.export(service().store, g.user.name, case_id), name
 
 
 @pages.get("/<int:case_id>.<any(pdf, zip):suffix>")
 @needs("examiner", queued=True)
-def paper(case_id: int, suffix: str) -> ResponseReturnValue:
-    return forms.download(*_paper(case_id, suffix))
+def document(case_id: int, suffix: str) -> ResponseReturnValue:
+    return forms.download(*_document(case_id, suffix))
 
 
 @pages.get("/<int:case_id>/print")
 @needs("examiner", queued=True)
 def print_report(case_id: int) -> str:
-    pictures = office().workers.call(jobs.printed, papers.report(office(), g.user.name, case_id))
+    pictures = service().workers.call(jobs.printed, reporting.report(service(), g.user.name, case_id))
     return render_template("desk/print.html", case_id=case_id, pages=pictures)
 
 
 @pages.post("/<int:case_id>/stick")
 @needs("examiner", queued=True)
 def to_stick(case_id: int) -> ResponseReturnValue:
-    content, name = _paper(case_id, forms.choice("suffix", "pdf", "zip"))
+    content, name = _document(case_id, forms.choice("suffix", "pdf", "zip"))
     saved = media.save_to_stick(name, content)
     return forms.done(_("Saved on the USB stick as {name}.", name=saved.name), "desk.case", case_id=case_id)
 
@@ -187,7 +187,7 @@ def to_stick(case_id: int) -> ResponseReturnValue:
 @pages.post("/<int:case_id>/erase")
 @needs("administrator")
 def erase(case_id: int) -> ResponseReturnValue:
-    erasure.erase_case(office().store, g.user.name, case_id)
+    erasure.erase_case(service().store, g.user.name, case_id)
     station().counter.forget_erased()
     return forms.done(_("Erased."), "desk.queue")
 
@@ -196,13 +196,13 @@ def erase(case_id: int) -> ResponseReturnValue:
 @needs("examiner", uploads=True, queued=True)
 def spot() -> str:
     if request.method == "GET":
-        return render_template("desk/spot.html", sightings=None, older=None)
+        return render_template("desk/spot.html", word_hits=None, older=None)
     if word := checked(request.form.get("word", "")):
         query = query_of_text(word)
     else:
-        query = office().workers.call(jobs.example_query, forms.uploads()[0])
-    sightings, older = spotting.spot(office(), g.user.name, query, forms.before())
-    return render_template("desk/spot.html", sightings=sightings, older=older)
+        query = service().workers.call(jobs.example_query, forms.uploads()[0])
+    word_hits, older = spotting.spot(service(), g.user.name, query, forms.before())
+    return render_template("desk/spot.html", word_hits=word_hits, older=older)
 
 
 @pages.route("/identify", methods=["GET", "POST"])
@@ -210,6 +210,8 @@ def spot() -> str:
 def identify() -> str:
     shortlist = None
     if request.method == "POST":
-        questioned = office().sample([each for files in forms.scanned_or_uploaded() for each in files], forms.kind())
-        shortlist = enrolment.identify(office(), g.user.name, questioned)
+        questioned = service().extract_sample(
+            [each for files in forms.scanned_or_uploaded() for each in files], forms.kind()
+        )
+        shortlist = enrolment.identify(service(), g.user.name, questioned)
     return render_template("desk/identify.html", shortlist=shortlist)

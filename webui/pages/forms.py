@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from flask import Response, flash, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from appliance.samples import Leaf, Original, Provenance
+from appliance.samples import Original, PageRecord, Provenance
+from appliance.spreadsheet import csv_lines
 from appliance.station.counter import MAX_FILES
-from appliance.work.papers import csv_lines
 from models.evidence.opinion import Kind
 from scanner.errors import UsageError
 from scanner.page import Box
@@ -23,7 +23,7 @@ MAX_BOXES = 20
 
 
 def choice(name: str, *allowed: T) -> T:
-    """The first is the default."""
+    """Return the field's value, which must be one of `allowed`. The first of them is the default."""
     given = request.values.get(name, allowed[0])
     for each in allowed:
         if each == given:
@@ -72,13 +72,13 @@ def consented_provenance() -> Provenance:
     return given
 
 
-def boxes(leaf: Leaf) -> list[Box]:
-    """Each as x, y, width, height, with semicolons between them."""
+def boxes(page_record: PageRecord) -> list[Box]:
+    """Read the marked boxes, each given as x, y, width, height, with semicolons between them."""
     found: list[Box] = []
     for text in filter(str.strip, request.values.get("boxes", "").split(";")):
         numbers = re.fullmatch(r"\s*(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})\s*", text)
         x, y, width, height = map(int, numbers.groups()) if numbers else (0, 0, 0, 0)
-        box = x, y, min(width, leaf.width - x), min(height, leaf.height - y)
+        box = x, y, min(width, page_record.width - x), min(height, page_record.height - y)
         if min(box[2:]) < 1 or len(found) == MAX_BOXES:
             raise UsageError("A box is not on the page, or there are too many. Draw them again.")
         found.append(box)

@@ -18,7 +18,7 @@ from scanner.specimens import Specimen
 from scanner.specimens.hand import Script
 from webui.language import _, language
 from webui.pages import forms
-from webui.protection import office, station
+from webui.protection import service, station
 from webui.sessions import needs
 
 pages = Blueprint("kiosk", __name__, url_prefix="/kiosk")
@@ -36,7 +36,7 @@ def _mine(visit: Visit) -> bool:
 def _visit() -> Iterator[Visit]:
     """The visit that the page was drawn for: a stale screen must not act on the next customer."""
     named = request.values.get("visit")
-    with station().counter.steady() as visit:
+    with station().counter.locked_visit() as visit:
         if named != visit.id or not _mine(visit):
             raise Conflict("The counter has moved on to another customer. Look at the screen again.")
         yield visit
@@ -48,7 +48,7 @@ def _side() -> Side:
 
 def _screen(template: str) -> str:
     counter = station().counter
-    with counter.steady() as visit:
+    with counter.locked_visit() as visit:
         visit = replace(visit, parts={side: list(map(replace, parts)) for side, parts in visit.parts.items()})
         version, lamps = counter.version, station().panel.lamps()
     return render_template(template, visit=visit, version=version, lamps=lamps, mine=_mine(visit))
@@ -83,7 +83,9 @@ def _script(*usual: str) -> Script:
 
 
 def _specimen(visit: Visit) -> Scanner:
-    script = _script(*(part.analysed.script for part in visit.parts["known"] if part.analysed and visit.kind == "text"))
+    script = _script(
+        *(part.extraction.script for part in visit.parts["known"] if part.extraction and visit.kind == "text")
+    )
     hand = forms.choice("specimen", "1", "2", "forged")
     # No sheet is given twice in a visit, which would be refused as a copy.
     sheet = sum(len(part.originals) for part in visit.parts[_side()]) + (0 if _side() == "known" else MAX_FILES)
@@ -131,7 +133,7 @@ def clear() -> ResponseReturnValue:
 @pages.get("/people")
 @needs("clerk")
 def choose() -> str:
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         found = people.search(db, request.args.get("query", ""), PEOPLE_SHOWN)
     return render_template("kiosk/choose.html", people=found, visit=station().counter.visit)
 
@@ -146,7 +148,7 @@ def pick() -> ResponseReturnValue:
 
 def _part(visit: Visit, index: int, page: int) -> Part:
     parts = visit.parts[_side()]
-    if index >= len(parts) or page >= len(parts[index].leaves):
+    if index >= len(parts) or page >= len(parts[index].pages):
         abort(404)
     return parts[index]
 
@@ -156,7 +158,7 @@ def _part(visit: Visit, index: int, page: int) -> Part:
 def picture(index: int, page: int) -> ResponseReturnValue:
     with _visit() as visit:
         part = _part(visit, index, page)
-        originals, around = list(part.originals), () if "whole" in request.args else part.leaves[page].found
+        originals, around = list(part.originals), () if "whole" in request.args else part.pages[page].found
     return forms.jpeg(station().counter_worker.call(jobs.picture, originals, page, around))
 
 
@@ -169,9 +171,9 @@ def _answered() -> tuple[Visit, cases.Case]:
 @needs("clerk", passive=True)
 def case_picture(position: int, page: int) -> ResponseReturnValue:
     case = _answered()[1]
-    casework.check_place(case, position, page)
+    casework.check_page_exists(case, position, page)
     sample = case.samples[position]
-    arguments = office().originals(sample.id), page, sample.leaves[page].found
+    arguments = service().originals(sample.id), page, sample.pages[page].found
     return forms.jpeg(station().counter_worker.call(jobs.picture, *arguments))
 
 
@@ -184,7 +186,7 @@ def why() -> str:
 @pages.get("/chart")
 @needs("clerk")
 def chart() -> str:
-    explanation = casework.explanation(station().counter.office, _answered()[1])
+    explanation = casework.explanation(station().counter.service, _answered()[1])
     return get_template_attribute("opinion.html", "chart")(explanation)
 
 
@@ -194,7 +196,7 @@ def mark(index: int, page: int) -> ResponseReturnValue:
     with _visit() as visit:
         part = _part(visit, index, page)
         if request.method == "POST":
-            station().counter.mark(g.user.name, part, page, forms.boxes(part.leaves[page]))
+            station().counter.mark(g.user.name, part, page, forms.boxes(part.pages[page]))
             return forms.go(url_for("kiosk.counter"))
         return render_template("kiosk/mark.html", visit=visit, side=_side(), index=index, page=page, part=part)
 
@@ -205,11 +207,11 @@ def enrol() -> ResponseReturnValue:
     visit, case = _answered()
     if request.method == "GET":
         return render_template("kiosk/enrol.html", visit=visit)
-    who = enrolment.Name(request.form["name"], request.form.get("reference", ""))
-    person = enrolment.enrol_from_case(office(), g.user.name, case.id, who, forms.consented_provenance())
+    who = enrolment.PersonName(request.form["name"], request.form.get("reference", ""))
+    person = enrolment.enrol_from_case(service(), g.user.name, case.id, who, forms.consented_provenance())
     with _visit() as visit:
         visit.person, visit.parts["known"] = person, []
-        station().counter.announce()
+        station().counter.publish_state()
     return forms.done(_("Enrolled."), "kiosk.counter")
 
 

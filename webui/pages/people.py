@@ -3,12 +3,12 @@
 from flask import Blueprint, abort, flash, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from appliance.samples import first_written
+from appliance.samples import first_page_with_writing
 from appliance.store import audit, cases, erasure, people, samples
 from appliance.work import enrolment, jobs
 from webui.language import _
 from webui.pages import forms
-from webui.protection import office, station
+from webui.protection import service, station
 from webui.sessions import needs
 
 pages = Blueprint("people", __name__, url_prefix="/people")
@@ -18,15 +18,15 @@ pages = Blueprint("people", __name__, url_prefix="/people")
 @needs("clerk")
 def everyone() -> str:
     query = request.args.get("query", "")
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         found = people.search(db, query, forms.PAGE_ROWS + 1, forms.before())
     return render_template("people/list.html", people=found, query=query)
 
 
-def _enrol(who: int | enrolment.Name) -> ResponseReturnValue:
+def _enrol(who: int | enrolment.PersonName) -> ResponseReturnValue:
     provenance, kind = forms.consented_provenance(), forms.kind()
-    fresh = [office().sample(originals, kind, provenance) for originals in forms.scanned_or_uploaded()]
-    enrolled = enrolment.enrol(office(), g.user.name, who, fresh)
+    fresh = [service().extract_sample(originals, kind, provenance) for originals in forms.scanned_or_uploaded()]
+    enrolled = enrolment.enrol(service(), g.user.name, who, fresh)
     if enrolled.unlike:
         flash(
             _("A new sample does not look like this person's others. Check it, and withdraw it if it is wrong."), "warn"
@@ -44,8 +44,8 @@ def new() -> str:
 @pages.post("/new")
 @needs("clerk", uploads=True, queued=True)
 def add() -> ResponseReturnValue:
-    who = enrolment.Name(request.form["name"], request.form.get("reference", ""))
-    with office().store.reading() as db:
+    who = enrolment.PersonName(request.form["name"], request.form.get("reference", ""))
+    with service().store.reading() as db:
         people.check_new(db, who.name, who.reference)
     return _enrol(who)
 
@@ -53,7 +53,7 @@ def add() -> ResponseReturnValue:
 @pages.get("/<int:person_id>")
 @needs("clerk")
 def person(person_id: int) -> str:
-    with office().store.writing() as db:
+    with service().store.writing() as db:
         found = people.get(db, person_id)
         audit.record(db, g.user.name, "person.viewed", person_id=person_id)
         theirs = cases.search(db, person_id=person_id) if g.user.may("examiner") else []
@@ -70,26 +70,26 @@ def add_samples(person_id: int) -> ResponseReturnValue:
 @pages.get("/<int:person_id>/picture/<int:sample_id>")
 @needs("clerk")
 def picture(person_id: int, sample_id: int) -> ResponseReturnValue:
-    with office().store.reading() as db:
+    with service().store.reading() as db:
         sample = samples.get(db, sample_id)
     if sample.person_id != person_id or not sample.enrolled:
         abort(404)
-    page = first_written(sample.leaves)
+    page = first_page_with_writing(sample.pages)
     return forms.jpeg(
-        office().workers.call(jobs.picture, office().originals(sample_id), page, sample.leaves[page].found)
+        service().workers.call(jobs.picture, service().originals(sample_id), page, sample.pages[page].found)
     )
 
 
 @pages.post("/<int:person_id>/withdraw/<int:sample_id>")
 @needs("examiner")
 def withdraw(person_id: int, sample_id: int) -> ResponseReturnValue:
-    enrolment.withdraw(office(), g.user.name, person_id, sample_id)
+    enrolment.withdraw(service(), g.user.name, person_id, sample_id)
     return forms.done(_("The sample is withdrawn."), "people.person", person_id=person_id)
 
 
 @pages.post("/<int:person_id>/erase")
 @needs("administrator")
 def erase(person_id: int) -> ResponseReturnValue:
-    erasure.erase_person(office().store, g.user.name, person_id)
+    erasure.erase_person(service().store, g.user.name, person_id)
     station().counter.forget_erased()
     return forms.done(_("Erased."), "people.everyone")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from appliance.system.media import sticks
-from appliance.system.root import ask
+from appliance.system.root import request_as_root
 from appliance.system.updates.bundle import SUFFIX
 from appliance.system.updates.installer import Installer
 
@@ -15,7 +15,7 @@ def offered() -> list[Path]:
 
 def request(bundle: Path) -> None:
     """Returns at once. The appliance restarts if the update passes its checks."""
-    ask("update", str(bundle))
+    request_as_root("update", str(bundle))
 
 
 def last_outcome() -> str | None:

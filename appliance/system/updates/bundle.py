@@ -31,7 +31,7 @@ class BadUpdate(UnusableInput):
 
 
 @dataclass(frozen=True)
-class Manifest:
+class BundleManifest:
     version: str
     machine: str
     """As `uname -m` gives it."""
@@ -50,7 +50,7 @@ def write_bundle(release: Path, version: str, machine: str, key: Ed25519PrivateK
         length = payload.tell()
         payload.seek(0)
         digest = hashlib.file_digest(payload, "sha256").hexdigest()
-        manifest = Manifest(version, machine, length, digest, sum(path.stat().st_size for path in files))
+        manifest = BundleManifest(version, machine, length, digest, sum(path.stat().st_size for path in files))
         line = json.dumps(asdict(manifest)).encode() + b"\n"
         bundle.write(FORMAT + key.sign(FORMAT + line).hex().encode() + b"\n" + line)
         payload.seek(0)
@@ -67,7 +67,7 @@ def trusted_keys(folder: Path) -> list[Ed25519PublicKey]:
     return usable
 
 
-def read_manifest(bundle: BinaryIO, keys: Iterable[Ed25519PublicKey]) -> Manifest:
+def read_manifest(bundle: BinaryIO, keys: Iterable[Ed25519PublicKey]) -> BundleManifest:
     """Nothing of the file is believed, or even parsed, before its signature has been checked."""
     heading, signature, line = (bundle.readline(LINE_BYTES) for _ in range(3))
     if heading != FORMAT:
@@ -75,11 +75,11 @@ def read_manifest(bundle: BinaryIO, keys: Iterable[Ed25519PublicKey]) -> Manifes
     for key in keys:
         with suppress(InvalidSignature, ValueError):
             key.verify(bytes.fromhex(signature.decode()), heading + line)
-            return Manifest(**json.loads(line))
+            return BundleManifest(**json.loads(line))
     raise BadUpdate("The update is altered, or not signed by a trusted key. Get it again from its publisher.")
 
 
-def unpack(bundle: BinaryIO, manifest: Manifest, folder: Path) -> None:
+def unpack(bundle: BinaryIO, manifest: BundleManifest, folder: Path) -> None:
     """From a private copy, so that a stick cannot give one thing to the check and another to the unpacking."""
     with tempfile.TemporaryFile(dir=folder.parent) as payload:
         digest = hashlib.sha256()

@@ -22,7 +22,7 @@ from datetime import datetime
 from pathlib import Path
 
 from appliance.disk import sync
-from appliance.system.updates.bundle import BadUpdate, Manifest, read_manifest, trusted_keys, unpack
+from appliance.system.updates.bundle import BadUpdate, BundleManifest, read_manifest, trusted_keys, unpack
 from scanner.errors import SamehandError
 
 SELF_TEST_SECONDS = 600
@@ -103,7 +103,7 @@ class Installer:
     def _report(self, text: str) -> None:
         self.outcome.write_text(f"{datetime.now():%Y-%m-%d %H:%M}: {text}")
 
-    def _stage(self, bundle: Path) -> tuple[Path, Manifest]:
+    def _stage(self, bundle: Path) -> tuple[Path, BundleManifest]:
         with bundle.open("rb") as file:
             manifest = read_manifest(file, trusted_keys(self.root / "etc/samehand/update-keys"))
             if manifest.machine != platform.machine():

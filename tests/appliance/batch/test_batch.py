@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from appliance.batch.lists import Listing
-from appliance.batch.runner import Pair, answers_of
+from appliance.batch.runner import FilePair, answers_of
 from appliance.batch.table import GIVEN, pair_of
 from appliance.cli import main
 from appliance.workers import Workers
@@ -50,7 +50,7 @@ def test_each_row_is_compares_answer_and_a_refused_row_stops_nothing(tmp_path, c
 
 def test_each_file_is_analysed_once(tmp_path):
     files = [saved(tmp_path, signature(1, number)) for number in range(3)]
-    pairs = [Pair((one,), (other,)) for one in files for other in files if one != other] * 8
+    pairs = [FilePair((one,), (other,)) for one in files for other in files if one != other] * 8
     with Workers() as workers:
         answers = answers_of(workers, pairs, "signature")
         first = next(answers)
@@ -96,7 +96,7 @@ def test_a_killed_run_resumes_but_not_for_a_file_that_changed(tmp_path):
 )
 def test_lists_as_spreadsheets_save_them(tmp_path, content):
     (tmp_path / "pairs.csv").write_bytes(content)
-    expected = Pair((tmp_path / "a.png",), (tmp_path / "b.png", tmp_path / "c.png"))
+    expected = FilePair((tmp_path / "a.png",), (tmp_path / "b.png", tmp_path / "c.png"))
     assert list(map(pair_of, Listing(tmp_path / "pairs.csv", GIVEN))) == [expected]
 
 

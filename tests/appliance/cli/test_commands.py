@@ -16,7 +16,7 @@ from appliance.samples import Original
 from appliance.settings import Settings
 from appliance.store import vault
 from appliance.work import casework
-from appliance.work.office import Office
+from appliance.work.service import Service
 from models.evidence.opinion import opinion_of
 from tests.appliance.rig import AWKWARD_NAMES, BLANK, isolate, saved, sheet, signature
 
@@ -158,10 +158,10 @@ def test_users_and_tokens(run):
 
 def test_cases_are_listed_as_text_and_their_exports_verify(run, data):
     with vault.open_unattended(data) as store:
-        office = Office(store, Settings())
-        questioned, known = (office.sample([signature(1, number)], "signature") for number in (1, 0))
+        service = Service(store, Settings())
+        questioned, known = (service.extract_sample([signature(1, number)], "signature") for number in (1, 0))
         for name in AWKWARD_NAMES:
-            case = casework.open_case(office, "clerk", questioned, [known], reference=name)
+            case = casework.open_case(service, "clerk", questioned, [known], reference=name)
     rows = list(csv.DictReader(io.StringIO(run("case", "list"))))
     assert [row["reference"] for row in reversed(rows)] == [name.replace("=1", "'=1") for name in AWKWARD_NAMES]
 

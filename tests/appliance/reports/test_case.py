@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from appliance.reports.case import case_report
-from appliance.reports.content import CaseReport, Conclusion, Event, Sample
+from appliance.reports.content import CaseReport, Conclusion, Event, SampleFile
 from appliance.reports.text import REGULAR, getFont, visual
 from models.evidence.result import Exhibit, Note, Panel, Result, Row
 from models.runtime import model_version
@@ -29,8 +29,8 @@ def full_report():
     notes = (Note("more_writing", "Ask for {lines} more lines.", {"lines": 2}),)
     return CaseReport(
         Result(2.3, (1.8, 2.7), {"macro": 0.4, "style": 1.9}, model_version(), "text", "latin-page", True, notes),
-        [Sample("letter.png", encode(pages[:1]))],
-        [Sample("card.png", encode(pages[1:]), "Witnessed, original")],
+        [SampleFile("letter.png", encode(pages[:1]))],
+        [SampleFile("card.png", encode(pages[1:]), "Witnessed, original")],
         NOON,
         reference="2031-17",
         person="عبد الله بن محمد (الأب)",

@@ -2,15 +2,15 @@
 
 import random
 
-from appliance.samples import Analysed, Leaf, Original, Sample
+from appliance.samples import Extraction, Original, PageRecord, Sample
 from appliance.store import cases, people, samples
 from models.evidence.opinion import light_of
 from models.evidence.result import Result
 
 
 def sample(seed, size=2000, name="page.png"):
-    analysed = Analysed("text", "latin", False, "model", (Leaf(800, 600),), b"profile %d" % seed, b"words")
-    return Sample((Original(name, random.Random(seed).randbytes(size)),), analysed)
+    extraction = Extraction("text", "latin", False, "model", (PageRecord(800, 600),), b"profile %d" % seed, b"words")
+    return Sample((Original(name, random.Random(seed).randbytes(size)),), extraction)
 
 
 def answer(log10_lr):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from appliance.system import checks, clock, media, power, root, service, updates
+from appliance.system import checks, clock, media, power, root, systemd, updates
 from scanner.errors import SamehandError, UsageError
 from tests.scanner.pnm import no_scanner
 
@@ -88,7 +88,7 @@ def test_an_update_is_started_in_a_unit_of_its_own(commands):
 @pytest.mark.parametrize("request_", [("update", "/media/samehand/../x"), ("set clock", "--help"), ("reboot", "")])
 def test_the_helper_does_nothing_else(commands, request_):
     with pytest.raises(SamehandError, match="not one that is allowed"):
-        root.ask(*request_)
+        root.request_as_root(*request_)
     assert commands() == ""
 
 
@@ -107,17 +107,17 @@ def test_files_go_to_a_stick_without_the_key_and_replace_nothing(tmp_path, monke
 
 
 def test_systemd_hears_of_readiness_and_of_life_only_while_there_is_life(tmp_path, monkeypatch):
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        systemd.bind(str(tmp_path / "n"))
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        listener.bind(str(tmp_path / "n"))
         monkeypatch.setenv("NOTIFY_SOCKET", str(tmp_path / "n"))
         monkeypatch.setenv("WATCHDOG_USEC", "200000")
-        service.ready()
-        service.watch(iter([True, False, True]).__next__)
-        systemd.settimeout(10)
-        assert [systemd.recv(99) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
-        systemd.settimeout(0.3)
+        systemd.ready()
+        systemd.watch(iter([True, False, True]).__next__)
+        listener.settimeout(10)
+        assert [listener.recv(99) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
+        listener.settimeout(0.3)
         with pytest.raises(TimeoutError):
-            systemd.recv(99)
+            listener.recv(99)
 
 
 def test_a_hot_pi_with_a_full_disk_and_no_time_says_so(pi, tmp_path, monkeypatch):

@@ -10,10 +10,6 @@ from threading import Thread
 BEATS_PER_PERIOD = 4
 
 
-def is_packaged() -> bool:
-    return os.environ.get("SAMEHAND_APPLIANCE") == "1"
-
-
 def _notify(message: bytes) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 
 def history(data: Path) -> list[Path]:
-    """Oldest first."""
+    """List the calibrations that have not been undone, oldest first."""
     return sorted((data / "calibration").glob("[0-9]*.site"))
 
 
 def current(data: Path) -> "SiteCalibration | None":
-    """None where there is no calibration, or it was fitted for other weights than those installed."""
+    """Return the calibration in force, or None if there is none or it was fitted for other weights."""
     files = history(data)
     if not files:
         return None
@@ -41,7 +41,7 @@ def adopt(data: Path, site: "SiteCalibration") -> None:
 
 
 def undo(data: Path) -> None:
-    """The file is kept, because past answers were given with it."""
+    """Withdraw the latest calibration. Its file is kept, because past answers were given with it."""
     files = history(data)
     if not files:
         raise UsageError("There is no site calibration to undo. The shipped calibration is in use.")

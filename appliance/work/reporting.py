@@ -1,12 +1,9 @@
-"""A stored case as a PDF report, and lists as CSV."""
+"""Gathering what goes into the PDF report of a case, and into the lists of cases and audit entries."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from appliance.batch.table import as_text
 from appliance.reports import content
 from appliance.samples import Original
 from appliance.settings import data_folder
@@ -15,7 +12,7 @@ from appliance.store.cases import Case
 from appliance.store.database import Store
 from appliance.system.clock import is_trusted
 from appliance.work import casework, jobs
-from appliance.work.office import Office
+from appliance.work.service import Service
 from models.analysis import Analysis
 from models.edits import Edits
 from models.evidence.opinion import SCALE
@@ -56,9 +53,9 @@ def _render(report: content.CaseReport) -> bytes:
 def report_of_files(
     result: Result, files: Sequence[Path], analyses: Sequence[Analysis], site: str, site_calibrated: bool
 ) -> bytes:
-    """For a comparison that is not stored. The questioned file comes first."""
-    questioned, *known = (content.Sample(each.name, each.content) for each in map(Original.read, files))
-    explained = jobs.explain(analyses)
+    """Return the PDF report of a comparison that is not stored. The questioned file comes first."""
+    questioned, *known = (content.SampleFile(each.name, each.content) for each in map(Original.read, files))
+    explained = jobs.explain_analyses(analyses)
     issued = datetime.now(UTC)
     contents = content.CaseReport(
         result=result,
@@ -82,13 +79,15 @@ def disclose(store: Store, actor: str, case_id: int, action: str) -> Case:
         return cases.get(db, case_id)
 
 
-def report(office: Office, actor: str, case_id: int) -> bytes:
-    case = disclose(office.store, actor, case_id, "case.reported")
-    explained = casework.explanation(office, case)
+def report(service: Service, actor: str, case_id: int) -> bytes:
+    case = disclose(service.store, actor, case_id, "case.reported")
+    explained = casework.explanation(service, case)
     exhibits = []
     for sample in case.samples:
         provenance = ", ".join(filter(None, [sample.provenance.written_on, *sample.provenance.labels]))
-        exhibits.append([content.Sample(each.name, each.content, provenance) for each in office.originals(sample.id)])
+        exhibits.append(
+            [content.SampleFile(each.name, each.content, provenance) for each in service.originals(sample.id)]
+        )
     answers = iter(case.answers)
     contents = content.CaseReport(
         result=case.answer.result,
@@ -97,7 +96,7 @@ def report(office: Office, actor: str, case_id: int) -> bytes:
         issued=datetime.now(UTC),
         reference=f"{case.id} ({case.reference})" if case.reference else str(case.id),
         person=case.person or "",
-        site=office.settings.counter.site,
+        site=service.settings.counter.site,
         chart=explained.chart,
         overlay=explained.overlay,
         edits=list(_edits_in_words(case.answer.edits)),
@@ -105,18 +104,9 @@ def report(office: Office, actor: str, case_id: int) -> bytes:
         notes=[f"{note.actor}: {note.text}" for note in case.notes],
         conclusion=_conclusion(case.conclusions[-1]) if case.conclusions else None,
         site_calibrated=case.answer.calibration is not None,
-        clock_trusted=is_trusted(office.store.data),
+        clock_trusted=is_trusted(service.store.data),
     )
-    return office.workers.call(_render, contents)
-
-
-def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """For a spreadsheet, which needs the byte order mark to read Arabic names."""
-    yield "\ufeff"
-    for row in rows:
-        line = io.StringIO()
-        csv.writer(line).writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
-        yield line.getvalue()
+    return service.workers.call(_render, contents)
 
 
 def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> Iterator[tuple]:
@@ -139,7 +129,7 @@ def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> It
 
 
 def audit_rows(store: Store) -> Iterator[tuple]:
-    """Newest first."""
+    """Yield a header and then the audit log, newest entry first."""
     yield "entry", "created", "actor", "action", "case", "person", "detail", "hash"
     before = None
     while True:
