@@ -20,8 +20,8 @@ from scanner.errors import SamehandError, UnusableInput, UsageError
 
 def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     """Each step runs the weights of the steps before it. A script that the corpus lacks gets no calibration."""
-    listed = documents(corpus)
-    scripts = [script for script in SCRIPTS if any(e.script == script and e.held_out and not e.label for e in listed)]
+    fitting, calibrating = documents(corpus, "fit"), documents(corpus, "calibrate")
+    scripts = [script for script in SCRIPTS if any(each.script == script and not each.label for each in calibrating)]
     if not scripts:
         raise UnusableInput(
             "{corpus} has no train writers with two pages of text each. Check its lists.", corpus=corpus
@@ -33,17 +33,17 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     os.environ["SAMEHAND_WEIGHTS"] = str(out)
     forget_weights()
 
-    bank = stroke_bank(listed)
+    bank = stroke_bank(fitting)
     segmenter.train(bank, out, work, effort)
     classifier.train(bank, out, work, effort)
     descriptors = style.train(bank, out, work, effort)
     drawn = {script: cohort.drawn(bank, script) for script in scripts}
-    if signatures.usable(listed):
-        signatures.train(listed, bank, descriptors, out, work, effort)
+    if signatures.usable(calibrating):
+        signatures.train(calibrating, bank, descriptors, out, work, effort)
     del bank
     reading.train(corpus, out, effort)
     for script in scripts:
-        fusion.train(views_of(listed, script), drawn[script], script, out, effort)
+        fusion.train(views_of(calibrating, script), drawn[script], script, out, effort)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from models.features.style import Style, projected, row_sums, scores, unit
-from models.training.corpus import UNSEEN_SETS
+from models.training.split import UNSEEN_COLLECTIONS
 from models.training.strokes import Bank, Strokes, around, linear_map
 from models.training.style import working_scale
 from models.training.views import View
@@ -66,7 +66,7 @@ def drawn(bank: Bank, script: str) -> list[Row]:
     rng = np.random.default_rng(0)
     rows = []
     for document, strokes in bank:
-        if document.script == script and not document.label and not document.held_out:
+        if document.script == script and not document.label:
             scale = working_scale(strokes)
             draws = DRAWS if strokes.extent[0] > WINDOW[1] / 2 else 1
             rows += [(*_pooled(rng, strokes, scale), document.writer) for _ in range(draws)]
@@ -76,7 +76,7 @@ def drawn(bank: Bank, script: str) -> list[Row]:
 def cross_fitted_scores(drawn_rows: Sequence[Row], views: Sequence[View], pairs: Sequence[Pair]) -> NDArray:
     """Each pair's style scores from a fit without its writers or, so that it shows a new site, its whole unseen set."""
     folds = np.unique([view.sample.writer for view in views], return_inverse=True)[1] % FOLDS
-    for number, collection in enumerate(UNSEEN_SETS):
+    for number, collection in enumerate(UNSEEN_COLLECTIONS):
         folds[[view.collection == collection for view in views]] = FOLDS + number
     places = np.array([(pair.questioned, pair.known[0]) for pair in pairs])
     pooled, pair_folds = np.array([view.writing.pooled for view in views]), np.sort(folds[places], 1)

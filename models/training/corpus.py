@@ -1,7 +1,6 @@
 """A corpus folder: one subfolder a set, each with an `index.csv` of `file, writer, split`."""
 
 import csv
-import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,22 +8,15 @@ from pathlib import Path
 
 from models.cleaning.clean import clean
 from models.cleaning.ink import Ink
+from models.scripts import SCRIPTS
+from models.training.split import Part, calibration_writers
 from scanner.files import read_pages
 from scanner.page import Page
 
-SCRIPTS = {
-    "latin": ("iam", "csafe", "cedar"),
-    "arabic": ("icfhr2012", "khatt", "ahawp", "ahdb", "hmbd"),
-    "other": ("sig-bengali", "sig-hindi"),
-}
-"""The scripts of the public sets, by the start of their names. Any other set names its own in a `script` column."""
-SHARED_WRITERS = ("iam", "ahawp")
+OTHER_SCRIPT_SETS = ("sig-bengali", "sig-hindi")
+"""These public sets are in scripts that have no row in the table, and do not say so in a `script` column."""
+SHARED_WRITERS = ("iam", "ahawp", "digilets")
 """Sets whose names start alike and that number their writers alike."""
-UNSEEN_SETS = ("csafe", "ahawp")
-"""No network trains on these, so that they show what a new site will see."""
-HELD_OUT_SHARE = 0.4
-"""Of a collection's writers with several documents, the share kept from the networks to calibrate on."""
-HELD_OUT_MOST = 150
 
 
 @dataclass(frozen=True)
@@ -35,14 +27,12 @@ class Document:
     path: Path
     writer: str
     """Unique across the corpus."""
-    split: str
+    part: Part
     name: str
     """The sheet that the image is, or was cut from."""
     script: str
     label: str
     """`genuine`, `forged` or `disguised` for a signature; empty for text."""
-    held_out: bool
-    """The writer is a `train` writer kept for calibration."""
     row: dict[str, str] = field(compare=False)
 
     def page(self) -> Page:
@@ -58,53 +48,61 @@ def collection_of(set_name: str) -> str:
     return next((start for start in SHARED_WRITERS if set_name.startswith(start)), set_name)
 
 
-def _held_out(sheets: dict[str, set[str]]) -> set[str]:
-    """Writers with one sheet give no same-writer pair, so they serve the networks better than the calibration."""
-    several = [writer for writer, names in sheets.items() if len(names) > 1]
-    several.sort(key=lambda writer: hashlib.sha256(writer.encode()).digest())
-    return set(several[: min(round(HELD_OUT_SHARE * len(several)), HELD_OUT_MOST)])
+def _writer_of(set_name: str, row: dict[str, str]) -> str:
+    """Name a writer uniquely across the corpus. An image whose writer is not known counts as a writer of its own."""
+    return f"{collection_of(set_name)}/{row['writer'] or row['file']}"
+
+
+def _script_of(set_name: str) -> str:
+    if set_name in OTHER_SCRIPT_SETS:
+        return "other"
+    return next((name for name, script in SCRIPTS.items() if set_name.startswith(script.training_sets)), "")
+
+
+def _sheet_of(row: dict[str, str]) -> str:
+    return row.get("document") or row["file"]
+
+
+def _calibration_writers(rows_by_set: dict[str, list[dict[str, str]]]) -> set[str]:
+    sheets: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    of_signatures = set()
+    for set_name, rows in rows_by_set.items():
+        for row in rows:
+            if row["split"] == "train":
+                sheets[collection_of(set_name)][_writer_of(set_name, row)].add(_sheet_of(row))
+            if row.get("label"):
+                of_signatures.add(collection_of(set_name))
+    chosen: set[str] = set()
+    for collection, by_writer in sheets.items():
+        sheet_counts = {writer: len(names) for writer, names in by_writer.items()}
+        chosen |= calibration_writers(collection, sheet_counts, collection in of_signatures)
+    return chosen
 
 
 @cache
 def _all_documents(corpus: Path) -> list[Document]:
-    listed = [
-        (
-            index.parent.name,
-            row,
-            f"{collection_of(index.parent.name)}/{row['writer']}",
-            row.get("document") or row["file"],
-        )
-        for index in sorted(corpus.glob("*/index.csv"))
-        for row in read_table(index)
-        if row["writer"]
-    ]
-    sheets: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for set_name, row, writer, name in listed:
-        if row["split"] == "train":
-            sheets[collection_of(set_name)][writer].add(name)
-    held_out = {
-        writer
-        for collection, writers in sheets.items()
-        for writer in (writers if collection in UNSEEN_SETS else _held_out(writers))
-    }
-    return [
-        Document(
+    rows_by_set = {index.parent.name: read_table(index) for index in sorted(corpus.glob("*/index.csv"))}
+    calibrating = _calibration_writers(rows_by_set)
+
+    def document(set_name: str, row: dict[str, str]) -> Document:
+        writer = _writer_of(set_name, row)
+        return Document(
             set=set_name,
             path=corpus / set_name / row["file"],
             writer=writer,
-            split=row["split"],
-            name=name,
-            script=row.get("script") or next((s for s, starts in SCRIPTS.items() if set_name.startswith(starts)), ""),
+            part="dev" if row["split"] != "train" else "calibrate" if writer in calibrating else "fit",
+            name=_sheet_of(row),
+            script=row.get("script") or _script_of(set_name),
             label=row.get("label", ""),
-            held_out=writer in held_out,
             row=row,
         )
-        for set_name, row, writer, name in listed
-    ]
+
+    return [document(set_name, row) for set_name, rows in rows_by_set.items() for row in rows]
 
 
-def documents(corpus: Path, split: str = "train") -> list[Document]:
-    return [document for document in _all_documents(corpus) if document.split == split]
+def documents(corpus: Path, part: Part) -> list[Document]:
+    """List one part of the corpus. This is the only way to it, so every recipe reads the same split."""
+    return [document for document in _all_documents(corpus) if document.part == part]
 
 
 def ink_of(document: Document) -> Ink:

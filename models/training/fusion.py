@@ -17,8 +17,8 @@ from models.runtime import forget_weights
 from models.scripts import ScriptName
 from models.text import fusion
 from models.training import cohort
-from models.training.corpus import UNSEEN_SETS
 from models.training.hmc import sample_posterior
+from models.training.split import UNSEEN_COLLECTIONS
 from models.training.views import View
 from models.validation import rates
 from models.validation.pairing import Pair, text_pairs, trials_of
@@ -54,7 +54,7 @@ def pairs_of(views: Sequence[View], rng: np.random.Generator) -> list[Pair]:
 
 
 def _weight(questioned: View, known: View) -> float:
-    unseen = UNSEEN_WEIGHT if questioned.collection in UNSEEN_SETS else 1
+    unseen = UNSEEN_WEIGHT if questioned.collection in UNSEEN_COLLECTIONS else 1
     return unseen * ROUGH_WEIGHT ** (questioned.rough + known.rough)
 
 

@@ -13,7 +13,7 @@ from skimage.morphology import skeletonize
 from models.cleaning.geometry import SIGNATURE_RADIUS, from_middle, radius_of
 from models.cleaning.shading import darkness
 from models.scripts import SCRIPTS
-from models.training.corpus import UNSEEN_SETS, Document, collection_of
+from models.training.corpus import Document
 from scanner.page import Raster
 
 OTHER_HEIGHT = 40.0
@@ -127,12 +127,13 @@ Bank = list[tuple[Document, Strokes]]
 
 
 def stroke_bank(documents: list[Document]) -> Bank:
-    """The strokes of everything that a network may see, near the working size."""
+    """Keep the strokes of the documents that hold handwriting alone, near the working size."""
     bank = []
     pages: Counter[str] = Counter()
     for document in documents:
         is_letter = "form" in document.row
-        if is_letter or document.set.endswith("-forms") or collection_of(document.set) in UNSEEN_SETS:
+        has_print = document.set.endswith(("-forms", "-cards"))
+        if is_letter or has_print or not (document.label or document.script in SCRIPTS):
             continue
         if pages[document.writer] >= MOST_PAGES:
             continue

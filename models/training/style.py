@@ -77,7 +77,7 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> nn.Module:
     torch.manual_seed(0)
     by_writer = defaultdict(list)
     for document, strokes in bank:
-        if not document.label and not document.held_out:
+        if not document.label:
             by_writer[collection_of(document.set), document.writer].append((strokes, working_scale(strokes)))
     writers = list(by_writer.values())
     amounts = (

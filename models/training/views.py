@@ -125,11 +125,7 @@ def _of_sheet(pieces: list[Document], only_sheet: bool, rng: np.random.Generator
 
 
 def views_of(documents: list[Document], script: str) -> list[View]:
-    chosen = [
-        each
-        for each in documents
-        if each.held_out and each.script == script and not each.label and "form" not in each.row
-    ]
+    chosen = [each for each in documents if each.script == script and not each.label and "form" not in each.row]
     rng = np.random.default_rng(0)
     views: list[View] = []
     for own in grouped([(each.set, each.writer) for each in chosen]):

@@ -34,7 +34,7 @@ def signed(*files):
 
 def left_out(work):
     """Each list by a network, ensemble and calibration that never saw its collection."""
-    listed = usable(documents(corpus_folder()))
+    listed = usable(documents(corpus_folder(), "calibrate"))
     folds, chosen = folds_of(listed), evidence.chosen_of(listed)
     samples = {
         fold: [

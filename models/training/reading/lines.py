@@ -13,7 +13,7 @@ from models.reading.alphabet import spell
 from models.reading.segmenting.lines import find_lines
 from models.reading.strip import course_of, straighten
 from models.scripts import ScriptName
-from models.training.corpus import UNSEEN_SETS, Document, documents, read_table
+from models.training.corpus import Document, documents, read_table
 from scanner.page import Box, Raster
 
 STRUCK_OUT = frozenset("#@")
@@ -35,8 +35,8 @@ def example_of(mask: Raster, text: str, script: ScriptName) -> Example:
 def seen_documents(corpus: Path, script: ScriptName) -> list[Document]:
     """What the networks may learn from."""
     by_writer = defaultdict(list)
-    for document in documents(corpus):
-        if document.script == script and not document.label and not document.set.startswith(UNSEEN_SETS):
+    for document in documents(corpus, "fit"):
+        if document.script == script and not document.label:
             by_writer[document.set, document.writer].append(document)
     return [
         document

@@ -44,9 +44,9 @@ def sheets_of(corpus: Path, script: ScriptName, effort: float) -> list[SheetLett
     """Without the writers kept for calibration, and without single words that are from no known sheet."""
     found: dict[str, dict[str, dict[str, list[Document]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     set_of: dict[tuple[str, str], str] = {}
-    for document in documents(corpus):
+    for document in documents(corpus, "fit"):
         whole_sheet = "document" in document.row or " " in (document.row.get("text") or " ")
-        if document.script == script and not (document.label or document.held_out) and whole_sheet:
+        if document.script == script and not document.label and whole_sheet:
             # A sheet that is in two sets would pair with itself.
             own = set_of.setdefault((document.writer, document.name), document.set)
             if own == document.set:

@@ -1,7 +1,8 @@
 """The signature weights.
 
-A new site's signers are unlike any collection here. So each collection is scored by a network that never saw it,
-and the ensemble and calibration learn from those scores. The shipped network learns from all of them.
+A new site's signers are unlike any collection here. So each collection's calibration signers are scored by a network
+that never saw that collection, and the ensemble and calibration learn from those scores. The shipped network learns
+from the fit signers of every collection.
 """
 
 from collections import Counter
@@ -18,6 +19,7 @@ from models.validation.pairing import Labelled
 ONE_COLLECTION = {"sig-hindi": "sig-bengali", "sig-ssbi": "sig-cedar"}
 """Sets that are left out together with another."""
 FEWEST_SIGNERS = 6
+"""It takes so many calibration signers with forgeries to calibrate at all."""
 
 
 def usable(documents: list[Document]) -> list[Document]:
@@ -30,11 +32,8 @@ def usable(documents: list[Document]) -> list[Document]:
 
 
 def folds_of(signed: list[Document]) -> dict[str, str]:
-    """Each signer's fold: their collection, or one of two halves where there is only one collection."""
-    folds = {each.writer: ONE_COLLECTION.get(each.set, each.set) for each in signed}
-    if len(set(folds.values())) > 1:
-        return folds
-    return {writer: f"half-{place % 2}" for place, writer in enumerate(folds)}
+    """Give each signer the collection that they are left out with."""
+    return {each.writer: ONE_COLLECTION.get(each.set, each.set) for each in signed}
 
 
 def left_out_network(work: Path, fold: str) -> Path:
@@ -42,13 +41,17 @@ def left_out_network(work: Path, fold: str) -> Path:
 
 
 def train(documents: list[Document], bank: Bank, style: nn.Module, out: Path, work: Path, effort: float) -> None:
+    """Fit the networks on the `bank`, and the ensemble and calibration on the calibration signers' `documents`."""
     signed = usable(documents)
     folds, chosen = folds_of(signed), evidence.chosen_of(signed)
+    network.train(style, bank, out / "signature.tflite", work / "signature.pt", effort)
     samples: list[Labelled] = []
     for fold in sorted(set(folds.values())):
-        path = left_out_network(work, fold)
-        others = [each for each in bank if folds.get(each[0].writer) != fold]
-        network.train(style, others, path, path.with_suffix(".pt"), effort)
+        others = [(each, strokes) for each, strokes in bank if ONE_COLLECTION.get(each.set, each.set) != fold]
+        if network.signers_of(others):
+            path = left_out_network(work, fold)
+            network.train(style, others, path, path.with_suffix(".pt"), effort)
+        else:
+            path = out / "signature.tflite"  # The only collection cannot be left out.
         samples += evidence.described([each for each in chosen if folds[each.writer] == fold], Network(path))
-    network.train(style, bank, out / "signature.tflite", work / "signature.pt", effort)
     evidence.fit(samples, folds, out, effort)

@@ -8,7 +8,7 @@ from PIL import Image
 from models.runtime import model_version
 from tests.models.specimens import signature, slip
 
-WRITERS = 16
+WRITERS, SIGNERS = 16, 20
 
 
 def own_scans(folder):
@@ -20,7 +20,8 @@ def own_scans(folder):
         for sheet in range(2):
             Image.fromarray(slip(writer, sheet, lines=3)).save(folder / f"slips/{writer}-{sheet}.png", compress_level=1)
             lists["slips"].append(f"{writer}-{sheet}.png,{writer},train,latin")
-        for sheet, label in enumerate(["genuine"] * 3 + ["forged"] * 2 if writer < 16 else []):
+    for writer in range(10, 10 + SIGNERS):
+        for sheet, label in enumerate(["genuine"] * 3 + ["forged"] * 2):
             card = Image.fromarray(signature(writer, sheet, label == "forged"))
             card.save(folder / f"cards/{writer}-{sheet}.png", compress_level=1)
             lists["cards"].append(f"{writer}-{sheet}.png,{writer},train,{label}")
