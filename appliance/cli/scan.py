@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> None:
     scanner = replace(
         scanner, device=options.device or scanner.device, options={**scanner.options, **dict(options.option)}
     )
-    pages = []
+    sheets = []
     try:
         with tqdm(total=1.0, bar_format="{desc} {bar} {percentage:3.0f}%", leave=False, disable=None) as bar:
 
@@ -52,13 +52,13 @@ def run(options: argparse.Namespace) -> None:
 
             for number, sheet in enumerate(scanner.scan(show), 1):
                 if one_file:
-                    pages.append(sheet.page)
+                    sheets.append(sheet)
                     continue
                 path = output if number == 1 else output.with_stem(f"{output.stem}-{number}")
                 write_whole(path, encode([sheet.page], output.suffix))
                 print(path)
     finally:
         # Also after a fault: the pages that came before it are kept.
-        if pages:
-            write_whole(output, encode(pages, output.suffix))
+        if sheets:
+            write_whole(output, encode((sheet.page for sheet in sheets), output.suffix))
             print(output)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from threading import Event
 from typing import TYPE_CHECKING, Protocol
 
@@ -22,8 +21,9 @@ class Sheet:
     original: bytes
     """A PNG file."""
 
-    @cached_property
+    @property
     def page(self) -> "Page":
+        """Decoded at each use, so that a stack of colour sheets stays small in memory."""
         from scanner.files import read_pages  # Not at the top, because the driver's process must start quickly.
 
         return next(read_pages(self.original))

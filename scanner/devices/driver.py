@@ -16,7 +16,7 @@ from threading import Thread
 from typing import Any
 
 from scanner.devices.faults import FeederEmpty, NoScanner, fault_of
-from scanner.devices.options import FEEDER, GLASS, configure, sources
+from scanner.devices.options import FEEDER, GLASS, configure, has_plain_frames, sources
 from scanner.errors import SamehandError, ScannerFault
 
 CAMERAS = ("v4l:", "gphoto2:")
@@ -82,12 +82,18 @@ def _read(device: Any, number: int, dpi: float | None, send: Callable[..., None]
     progress(0, 0)
     try:
         device.start()
-        image = device.snap(no_cancel=True, progress=progress)
+        # Only now are the frame's parameters certain.
+        image = device.snap(no_cancel=True, progress=progress) if has_plain_frames(device) else None
     except Exception as error:
         raise fault_of(str(error)) from None
+    if image is None:
+        raise ScannerFault(
+            "The scanner sends 16-bit, padded or three-pass images, which cannot be read."
+            " Set its options to 8 bits and another mode or width, or scan to a file and upload that."
+        )
     send("progress", number, 1.0)
     file = io.BytesIO()
-    image.convert("L").save(file, "PNG", compress_level=1, dpi=(dpi, dpi) if dpi else None)
+    image.save(file, "PNG", compress_level=1, dpi=(dpi, dpi) if dpi else None)
     return file.getvalue()
 
 

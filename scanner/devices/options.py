@@ -1,14 +1,16 @@
 """Setting up an open SANE device. Backends differ in which options they have and what they call the values."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from scanner.errors import UsageError
 
 FEEDER = re.compile("adf|feeder", re.IGNORECASE)
 GLASS = re.compile("flatbed|platen|table|normal", re.IGNORECASE)
-GREY_MODES = (r"^(true )?gr[ae]y(scale)?$", r"gr[ae]y(?!.*diffusion)", "colou?r")
-"""In order of preference."""
+COLOUR_MODES = (r"^colou?r$", r"^(?!.*(lineart|halftone|48)).*colou?r")
+GREY_MODES = (r"^(true )?gr[ae]y(scale)?$", r"gr[ae]y(?!.*diffusion)")
+"""Each in order of preference."""
 BOOL, INT, FIXED = 0, 1, 2
 """SANE's value types."""
 TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -22,13 +24,45 @@ def sources(device: Any) -> list[str | None]:
 
 
 def configure(device: Any, source: str | None, dpi: int, options: dict[str, str]) -> float | None:
-    """Returns the resolution that the device settled on. Each of the first three changes what the next allows."""
+    """Set the device up, and return the resolution that it settled on.
+
+    Unless the user names a mode, it is colour. It is grey if the device has no colour mode, sends colour in frames
+    that cannot be read, or offers one of the user's options only in grey.
+    """
     if source:
         _set(device, "source", source)
-    modes = _allowed(device, "mode") or []
-    grey = next((mode for pattern in GREY_MODES for mode in modes if re.search(pattern, mode, re.IGNORECASE)), None)
-    if mode := options.get("mode", grey):
+    *preferred, last = [options["mode"]] if "mode" in options else _modes(device)
+    for mode in preferred:
+        with suppress(UsageError):
+            resolution = _configure_mode(device, mode, dpi, options)
+            if has_plain_frames(device):
+                return resolution
+    return _configure_mode(device, last, dpi, options)
+
+
+def has_plain_frames(device: Any) -> bool:
+    """Whether python-sane reads the frames rightly. It garbles 16-bit, padded and three-pass ones without an error."""
+    layout, _, (width, _), depth, bytes_per_line = device.get_parameters()
+    unpadded = {("color", 8): 3 * width, ("gray", 8): width, ("gray", 1): (width + 7) // 8}
+    return bytes_per_line == unpadded.get((layout.replace("grey", "gray"), depth))
+
+
+def _modes(device: Any) -> list[str | None]:
+    """The colour mode and the grey one, as far as the device has them. None leaves its mode as it is."""
+    names = _allowed(device, "mode") or []
+    found = [
+        next((name for pattern in patterns for name in names if re.search(pattern, name, re.IGNORECASE)), None)
+        for patterns in (COLOUR_MODES, GREY_MODES)
+    ]
+    return [name for name in found if name] or [None]
+
+
+def _configure_mode(device: Any, mode: str | None, dpi: int, options: dict[str, str]) -> float | None:
+    """The order matters: the mode, the depth and the resolution each change what the next option allows."""
+    if mode:
         _set(device, "mode", mode)
+    if 8 in (_allowed(device, "depth") or ()):
+        _set(device, "depth", "8")
     if "resolution" in options or _settable(device, "resolution"):
         _set(device, "resolution", options.get("resolution") or str(_nearest(_allowed(device, "resolution"), dpi)))
     for corner in ("br_x", "br_y"):

@@ -18,7 +18,7 @@ NAMESPACES = (
 INPUT = """<scan:MinWidth>16</scan:MinWidth><scan:MaxWidth>{width}</scan:MaxWidth>
 <scan:MinHeight>16</scan:MinHeight><scan:MaxHeight>{height}</scan:MaxHeight>
 <scan:SettingProfiles><scan:SettingProfile>
-<scan:ColorModes><scan:ColorMode>RGB24</scan:ColorMode><scan:ColorMode>Grayscale8</scan:ColorMode></scan:ColorModes>
+<scan:ColorModes>{modes}</scan:ColorModes>
 <scan:DocumentFormats><pwg:DocumentFormat>image/png</pwg:DocumentFormat></scan:DocumentFormats>
 <scan:SupportedResolutions><scan:DiscreteResolutions><scan:DiscreteResolution>
 <scan:XResolution>{dpi}</scan:XResolution><scan:YResolution>{dpi}</scan:YResolution>
@@ -48,6 +48,7 @@ class Rig(ThreadingHTTPServer):
         """Pages of a job that come through before the fault."""
         self.dpi = 300
         self.has_glass = True
+        self.modes = ["RGB24", "Grayscale8"]
         self.requests = []
         """The settings of the last jobs, as XML."""
         self.stalled = threading.Event()
@@ -65,7 +66,8 @@ class Rig(ThreadingHTTPServer):
         self.sent = 0
         sizes = [opened(sheet).size for sheet in [*self.feeder, self.glass] if sheet] or [(2480, 3508)]
         width, height = (max(sides) * 300 // self.dpi for sides in zip(*sizes, strict=True))
-        caps = INPUT.format(width=width, height=height, dpi=self.dpi)
+        modes = "".join(f"<scan:ColorMode>{mode}</scan:ColorMode>" for mode in self.modes)
+        caps = INPUT.format(width=width, height=height, dpi=self.dpi, modes=modes)
         glass = f"<scan:Platen><scan:PlatenInputCaps>{caps}</scan:PlatenInputCaps></scan:Platen>" * self.has_glass
         feeder = f"<scan:Adf><scan:AdfSimplexInputCaps>{caps}</scan:AdfSimplexInputCaps></scan:Adf>"
         return document("ScannerCapabilities", f"<pwg:Version>2.6</pwg:Version>{glass}{feeder}")
@@ -123,7 +125,8 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(404)
         else:
             file = io.BytesIO()
-            opened(rig.feeder.pop(0) if rig.feeding else rig.glass).convert("L").save(file, "PNG", compress_level=1)
+            sheet = opened(rig.feeder.pop(0) if rig.feeding else rig.glass)
+            sheet.convert("RGB" if "RGB24" in rig.requests[-1] else "L").save(file, "PNG", compress_level=1)
             png = file.getvalue()[: file.tell() // 2 if rig.failing == "truncate" else None]
             rig.sent += 1
             self.answer(200, png, Content_Type="image/png")

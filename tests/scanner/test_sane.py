@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import threading
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from scanner.devices import faults
 from scanner.devices.driver import choose
@@ -13,10 +15,11 @@ from scanner.errors import ScannerFault, UsageError
 from scanner.files import encode, read_pages
 from scanner.page import Page
 from tests.scanner.escl import escl_scanner
-from tests.scanner.pnm import no_scanner, pnm_scanner
+from tests.scanner.pnm import no_scanner, pnm_scanner, private_sane
 
 GREYS = [np.random.default_rng(seed).integers(150, 256, (300, 240), np.uint8) for seed in range(3)]
 SHEETS = [encode([Page(grey)]) for grey in GREYS]
+COLOURS = np.random.default_rng(3).integers(150, 256, (300, 241, 3), np.uint8)
 
 
 @pytest.fixture
@@ -89,8 +92,61 @@ def test_a_loaded_feeder_goes_before_the_glass(rig):
     rig.glass, rig.feeder = SHEETS[2], SHEETS[:2]
     assert "Loopback" in SaneScanner().find()
     assert np.array_equal(scanned(SaneScanner())[0], GREYS[:2])
-    assert "Grayscale8" in rig.requests[-1]
     assert np.array_equal(scanned(SaneScanner())[0], GREYS[2:])
+
+
+def test_a_sheet_is_scanned_and_kept_in_colour(rig):
+    rig.glass = encode([Page(COLOURS[..., 1], colour=COLOURS)])
+    (sheet,) = SaneScanner().scan()
+    assert np.array_equal(sheet.page.colour, COLOURS)
+    assert np.array_equal(Image.open(io.BytesIO(sheet.original)), COLOURS)
+
+
+@pytest.mark.parametrize(("modes", "options"), [(["Grayscale8"], {}), (["RGB24", "Grayscale8"], {"mode": "gray"})])
+def test_a_sheet_is_grey_if_the_scanner_has_no_colour_or_the_user_asks(rig, modes, options):
+    rig.glass, rig.modes = encode([Page(COLOURS[..., 1], colour=COLOURS)]), modes
+    (sheet,) = SaneScanner(options=options).scan()
+    assert sheet.page.colour is None
+    assert np.array_equal(sheet.page.grey, Image.fromarray(COLOURS).convert("L"))
+
+
+def test_three_passes_of_colour_are_refused(tmp_path, monkeypatch):
+    (sheet,) = pnm_scanner(tmp_path, monkeypatch, COLOURS).scan()
+    assert np.array_equal(sheet.page.colour, COLOURS)
+    greys, fault = scanned(pnm_scanner(tmp_path, monkeypatch, COLOURS, **{"three-pass": "yes"}))
+    assert greys == []
+    assert "three-pass" in str(fault)
+
+
+@pytest.fixture
+def scan_pattern(tmp_path, monkeypatch):
+    """Scans the picture that SANE's `test` backend draws, on a device whose defaults are the given lines."""
+
+    def scan(*defaults, **options):
+        folder = private_sane(tmp_path, monkeypatch, "test")
+        (folder / "test.conf").write_text(
+            "\n".join(['test-picture "Color pattern"', "resolution_max 100.0", *defaults])
+        )
+        (sheet,) = SaneScanner("test:0", {"source": "Flatbed", **options}, dpi=50).scan()
+        return Image.open(io.BytesIO(sheet.original))
+
+    return scan
+
+
+def test_a_scanner_that_starts_at_16_bits_is_set_to_8(scan_pattern):
+    plain = scan_pattern()
+    assert plain.mode == "RGB"
+    assert np.array_equal(scan_pattern("depth 16"), plain)
+
+
+def test_a_three_pass_scanner_scans_in_grey(scan_pattern):
+    assert np.array_equal(scan_pattern("three-pass true"), scan_pattern(mode="Gray"))
+
+
+@pytest.mark.parametrize("options", [{"depth": "16"}, {"ppl-loss": "7"}, {"mode": "Color", "depth": "1"}])
+def test_frames_that_would_be_garbled_are_refused(scan_pattern, options):
+    with pytest.raises(ScannerFault, match="16-bit, padded"):
+        scan_pattern(**options)
 
 
 def test_the_resolution_delivered_is_believed(rig):
