@@ -1,4 +1,4 @@
-"""PNG, JPEG, WebP, BMP, PNM, TIFF and HEIC."""
+"""PNG, JPEG, JPEG 2000, WebP, AVIF, GIF, BMP, PNM, TIFF and HEIC."""
 
 import itertools
 import struct
@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImagePalette, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from scanner.errors import UnusableInput
 from scanner.files.limits import check_pages, check_pixels, damaged
@@ -25,9 +25,12 @@ SIGNATURES = {
     "PNG": (b"\x89PNG",),
     "JPEG": (b"\xff\xd8",),
     "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    "JPEG2000": (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51"),
+    "GIF": (b"GIF87a", b"GIF89a"),
     "BMP": (b"BM",),
     "PPM": (b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"),
 }
+AVIF_BRANDS = (b"avif", b"avis")
 HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1")
 DECODING_ERRORS = (OSError, SyntaxError, ValueError, TypeError, KeyError, EOFError, RuntimeError, struct.error)
 TURNS: dict[int, Callable[[Raster], Raster]] = {
@@ -56,13 +59,15 @@ def image_pages(stream: BinaryIO) -> Iterator[Page]:
 
 def _format_of(stream: BinaryIO) -> str:
     stream.seek(0)
-    head = stream.read(12)
+    head = stream.read(64)
     for name, signatures in SIGNATURES.items():
         if head.startswith(signatures):
             return name
-    if head.startswith(b"RIFF") and head.endswith(b"WEBP"):
+    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
         return "WEBP"
-    if head.endswith(HEIC_BRANDS):
+    if head[4:8] == b"ftyp" and any(brand in head[8 : int.from_bytes(head[:4])] for brand in AVIF_BRANDS):
+        return "AVIF"
+    if head[4:12] in HEIC_BRANDS:
         try:
             from pillow_heif import register_heif_opener
         except ImportError:
@@ -71,11 +76,11 @@ def _format_of(stream: BinaryIO) -> str:
             ) from None
         register_heif_opener()
         return "HEIF"
-    raise UnusableInput("The file is not an image or a PDF. Save it as PNG, JPEG, WebP, BMP, PNM, TIFF or PDF.")
+    raise UnusableInput("The file is not an image or a PDF that samehand reads. Save it as PNG, JPEG, TIFF or PDF.")
 
 
 def _frames(image: Image.Image) -> list[int]:
-    """The frames that are pages. Only a TIFF has several: other formats keep previews and depth maps there."""
+    """The frames that are pages. Only a TIFF has several: other formats keep previews or animation there."""
     check_pixels(*image.size)
     if image.format != "TIFF":
         return [image.tell()]
@@ -97,6 +102,8 @@ def _page(image: Image.Image, frame: int, stream: BinaryIO) -> Page:
     image.seek(frame)
     if _holds_luma(image):
         image.draft("YCbCr", None)
+    if isinstance(image, TiffImagePlugin.TiffImageFile) and image.mode in ("P", "PA"):
+        _mend_colour_map(image)
     exif = dict(image.getexif())
     orientation = exif.get(ExifTags.Base.Orientation)
     pixels = _opaque_webp(stream) if (image.format, image.mode) == ("WEBP", "RGB") else pixels_of(image)
@@ -124,6 +131,13 @@ def _holds_luma(image: Image.Image) -> bool:
         return False
     component_names = bytes(component[0] for component in image.layer)
     return image.info.get("adobe_transform") != 0 and component_names != b"RGB"
+
+
+def _mend_colour_map(image: TiffImagePlugin.TiffImageFile) -> None:
+    """A TIFF's palette should run to 65535, but some programs write 0 to 255, which Pillow reads as black."""
+    levels = image.tag_v2[TiffImagePlugin.COLORMAP]
+    if max(levels) <= 255:
+        image.palette = ImagePalette.raw("RGB;L", bytes(levels))
 
 
 def _opaque_webp(stream: BinaryIO) -> Pixels:

@@ -54,6 +54,14 @@ def fax(image, down):
     return saved(one_bit(resampled(image, 204, down)), "TIFF", compression="group4", dpi=(204, down))
 
 
+def shallow_palette(image, **options):
+    """A TIFF whose ColorMap has 8-bit levels where 16 bits are due."""
+    data = saved(image, "TIFF", **options)
+    levels = np.array(Image.open(io.BytesIO(data)).tag_v2[320], "<u2")
+    assert levels.tobytes() in data
+    return data.replace(levels.tobytes(), (levels >> 8).astype("<u2").tobytes())
+
+
 def heic(image):
     file = io.BytesIO()
     pillow_heif.from_pillow(image.convert("RGB")).save(file, quality=90, enc_params={"preset": "ultrafast"})
@@ -71,6 +79,11 @@ EXACT = {
     "16-bit pnm": lambda image: saved(deep(image, 65535), "PPM"),
     "12 bits in a 16-bit tiff": lambda image: saved(deep(image, 4095), "TIFF"),
     "float tiff": lambda image: saved(Image.fromarray(np.asarray(image, np.float32) / 255), "TIFF"),
+    "gif": lambda image: saved(image, "GIF"),
+    "jpeg 2000": lambda image: saved(image.convert("RGB"), "JPEG2000"),
+    "16-bit jpeg 2000 codestream": lambda image: saved(deep(image, 65535), "JPEG2000", no_jp2=True),
+    "palette tiff": lambda image: saved(image.convert("P"), "TIFF"),
+    "tiff with a palette of 0 to 255": lambda image: shallow_palette(image.convert("P")),
     "palette": lambda image: saved(image.convert("P"), "PNG"),
     "cmyk tiff": lambda image: saved(image.convert("CMYK"), "TIFF"),
     "transparent": lambda image: saved(transparent(image, "black"), "PNG"),
@@ -88,6 +101,7 @@ LOSSY = {
     "jpeg with orientation 0": lambda image: turned(image, "JPEG", 0, quality=90),
     "webp": lambda image: saved(image, "WEBP", quality=85, method=0),
     "heic": heic,
+    "avif": lambda image: saved(image.convert("RGB"), "AVIF", quality=85, speed=10),
     "pdf": lambda image: saved(image, "PDF", resolution=300, quality=90),
     "pdf tagged 72 dpi": lambda image: saved(image.convert("RGB"), "PDF", quality=90),
     "1-bit png": lambda image: saved(one_bit(image), "PNG"),

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from scanner.files import encode, read_pages
-from tests.scanner.forms import EXACT, LOSSY, heic, saved, turned, written
+from tests.scanner.forms import EXACT, LOSSY, heic, saved, shallow_palette, turned, written
 
 
 def stamped():
@@ -36,10 +36,15 @@ COLOUR_FORMS = {
     "cmyk tiff": lambda: saved(stamped().convert("CMYK"), "TIFF"),
     "lab tiff": lambda: saved(stamped().convert("LAB"), "TIFF"),
     "palette": lambda: saved(stamped().quantize(), "PNG"),
+    "gif": lambda: saved(stamped(), "GIF"),
+    "jpeg 2000": lambda: saved(stamped(), "JPEG2000"),
+    "turned avif": lambda: turned(stamped(), "AVIF", 6, quality=90, speed=10),
+    "tiff with a palette of 0 to 255": lambda: shallow_palette(stamped().quantize(), compression="tiff_lzw"),
     "heic": lambda: heic(stamped()),
     "48-bit png": lambda: deep_colour(".png"),
     "48-bit tiff": lambda: deep_colour(".tif"),
     "transparent": lambda: saved(cut_out(), "PNG"),
+    "transparent gif": lambda: saved(cut_out(), "GIF"),
     "negative": lambda: saved(ImageOps.invert(stamped()), "PNG"),
     **{f"orientation {turn}": lambda turn=turn: turned(stamped(), "PNG", turn) for turn in range(2, 9)},
 }

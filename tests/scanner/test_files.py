@@ -72,6 +72,12 @@ def test_previews_are_not_pages():
         assert [page.grey.shape for page in read_pages(data)] == [(301, 413)]
 
 
+def test_an_avif_is_known_by_any_of_its_brands():
+    data = LOSSY["avif"](written())
+    (page,) = read_pages(data[:8] + b"mif1" + data[12:])
+    assert difference(page, written()).mean() < 3
+
+
 def test_the_name_of_a_file_does_not_matter(tmp_path):
     (tmp_path / "scan.PDF").write_bytes(saved(written(), "PNG"))
     (page,) = read_pages(tmp_path / "scan.PDF")
@@ -132,7 +138,9 @@ def refusal(source):
     return str(raised.value)
 
 
-@pytest.mark.parametrize("form", ["png", "bmp", "pnm", "tiff", "jpeg", "webp", "heic", "pdf"])
+@pytest.mark.parametrize(
+    "form", ["png", "bmp", "pnm", "tiff", "jpeg", "webp", "heic", "avif", "gif", "jpeg 2000", "pdf"]
+)
 @pytest.mark.parametrize("share", [0.05, 0.5, 0.9])
 def test_a_truncated_file_is_refused(form, share):
     data = (EXACT | LOSSY)[form](written())
@@ -170,7 +178,7 @@ def test_a3_at_600_dpi_is_read():
     assert page.grey.shape == (9921, 7016)
 
 
-@pytest.mark.parametrize("form", ["png", "bmp", "pnm", "tiff", "jpeg", "webp", "pdf"])
+@pytest.mark.parametrize("form", ["png", "bmp", "pnm", "tiff", "jpeg", "webp", "avif", "gif", "jpeg 2000", "pdf"])
 def test_a_corrupted_file_gives_pages_or_a_refusal(form):
     random = np.random.default_rng(1)
     clean = (EXACT | LOSSY)[form](written().reduce(4))
@@ -186,7 +194,7 @@ def test_a_corrupted_file_gives_pages_or_a_refusal(form):
 @pytest.mark.parametrize("suffix", [".png", ".JPG", ".tif", ".pdf"])
 @pytest.mark.parametrize("synthetic", [True, False])
 def test_a_saved_page_keeps_its_resolution_and_its_mark(suffix, synthetic):
-    count = 2 if suffix in (".tif", ".pdf") else 1
+    count = 3 if suffix in (".tif", ".pdf") else 1
     pages = list(read_pages(encode([Page(np.asarray(written()), 200, synthetic=synthetic)] * count, suffix)))
     assert [(page.dpi, page.synthetic) for page in pages] == [(200, synthetic)] * count
     assert difference(pages[-1], written()).mean() < 1
