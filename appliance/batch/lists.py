@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from appliance.text_files import decode
 from scanner.errors import UnusableInput
 
 MAX_BYTES = 256 << 20
@@ -58,6 +59,7 @@ class Listing:
         self._count = sum(1 for _ in self)
 
     def _read(self) -> bytes:
+        """The list in UTF-8, which takes less memory than a string's buffer."""
         try:
             with self.path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -67,17 +69,15 @@ class Listing:
             ) from None
         if len(content) > MAX_BYTES:
             raise UnusableInput("{path} is over {limit} MB. Split the list.", path=self.path, limit=MAX_BYTES >> 20)
-        return content
+        return decode(content, self.path).encode()
 
     def _records(self, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-        text = io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig", newline="")
+        text = io.TextIOWrapper(io.BytesIO(self._content), "utf-8", newline="")
         reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
             for cells in reader:
                 if any(cell.strip() for cell in cells):
                     yield reader.line_num, cells
-        except UnicodeDecodeError:
-            raise UnusableInput("{path} is not UTF-8 text. Save it as CSV UTF-8.", path=self.path) from None
         except csv.Error as error:
             raise UnusableInput(
                 "{path} is broken at line {line}: {why}. Check the quotes.",

@@ -27,14 +27,11 @@ def register(subparsers: Subparsers) -> None:
     parser.set_defaults(run=_spot)
 
 
-def _text_of(path: Path | None) -> str:
+def _text_of(path: Path) -> str:
     from appliance.samples import Original
-    from scanner.errors import UnusableInput
+    from appliance.text_files import decode
 
-    try:
-        return Original.read(path).content.decode("utf-8-sig") if path else ""
-    except UnicodeDecodeError:
-        raise UnusableInput("{path} is not UTF-8 text. Save it as UTF-8.", path=path) from None
+    return decode(Original.read(path).content, path)
 
 
 def _inspect(options: argparse.Namespace) -> None:

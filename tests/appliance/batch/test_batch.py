@@ -104,7 +104,7 @@ def test_lists_as_spreadsheets_save_them(tmp_path, content):
     ("content", "words"),
     [
         (b"", "no header"),
-        ("questioned,known\né.png,b.png".encode("cp1252"), "UTF-8"),
+        (b"PK\x03\x04" + bytes(range(256)), "UTF-8"),
         (b'questioned,known\n"a.png,b.png\nc.png,d.png\n', "quotes"),
         (b"questioned;known\na.png;b.png;c.png\n", "more cells"),
         (b"questioned,known,known\n", "two columns"),
