@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,6 +79,28 @@ def test_what_cannot_be_judged_is_refused_and_not_kept(site, enrolled, questione
         "message"
     ]
     assert site.api("GET", "/cases").json() == before
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [{"params": {"persn": "1"}}, {"data": {"persn": "1"}}, {"files": {"persn": ("card.png", b"x")}}],
+    ids=["query", "form", "file"],
+)
+def test_every_operation_refuses_a_field_that_it_does_not_know(site, stray):
+    paths = site.api("GET", "/openapi.json").json()["paths"]
+    assert "/status" in paths
+    for path, operations in paths.items():
+        for method in operations:
+            refused = site.api(method, re.sub(r"{\w+}", "999999", path), **stray)
+            assert (refused.status_code, refused.json()["code"]) == (400, "bad_request"), (method, path)
+            assert "persn" in refused.json()["message"], (method, path)
+
+
+def test_a_known_field_in_the_wrong_place_is_refused(site):
+    assert "'kind'" in site.api("POST", "/compare?kind=signature").json()["message"]
+    assert "'limit'" in site.api("GET", "/cases", data={"limit": 1}).json()["message"]
+    assert "'txet'" in site.api("POST", "/cases/1/notes", json={"text": "a", "txet": "b"}).json()["message"]
+    assert site.api("GET", "/status?persn=1", None).status_code == 401
 
 
 def test_a_full_queue_answers_busy_and_the_rest_still_answers(site):

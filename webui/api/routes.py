@@ -13,6 +13,7 @@ from appliance.work import casework, enrolment, export, reporting
 from models.runtime import model_version
 from scanner.errors import UnusableInput
 from webui.api import schemas
+from webui.api.unknown_fields import refusing_unknown_fields
 from webui.pages.forms import download
 from webui.protection import original_of, queued, service, station
 
@@ -33,7 +34,8 @@ def _roles(user: users.User) -> list[str]:
 
 
 def needs(role: str) -> Callable:
-    return routes.auth_required(auth, roles=[role])
+    """Admit only tokens of this role, and then only the fields that the operation takes."""
+    return lambda view: routes.auth_required(auth, roles=[role])(refusing_unknown_fields(view))
 
 
 def _user() -> Any:
@@ -85,7 +87,7 @@ def status() -> Fields:
 @routes.post("/compare")
 @needs("clerk")
 @queued
-@routes.input(schemas.Comparison, location="files", arg_name="fields")
+@routes.input(schemas.Comparison, location="form_and_files", arg_name="fields")
 @routes.output(schemas.Case, 201)
 def compare(fields: Fields) -> Fields:
     """Compare a questioned sample with known ones, and keep the case. An amber case is referred."""
@@ -102,7 +104,7 @@ def compare(fields: Fields) -> Fields:
 @routes.post("/identify")
 @needs("examiner")
 @queued
-@routes.input(schemas.Questioned, location="files", arg_name="fields")
+@routes.input(schemas.Questioned, location="form_and_files", arg_name="fields")
 @routes.output(schemas.Shortlist)
 def identify(fields: Fields) -> enrolment.Shortlist:
     """Rank the enrolled people against a sample, which is not kept."""
@@ -126,7 +128,7 @@ def _enrol(who: int | enrolment.PersonName, fields: Fields) -> enrolment.Enrolme
 @routes.post("/people")
 @needs("clerk")
 @queued
-@routes.input(schemas.NewPerson, location="files", arg_name="fields")
+@routes.input(schemas.NewPerson, location="form_and_files", arg_name="fields")
 @routes.output(schemas.Enrolment, 201)
 def enrol(fields: Fields) -> enrolment.Enrolment:
     """Enrol a new person."""
@@ -145,7 +147,7 @@ def get_person(person_id: int) -> people.Person:
 @routes.post("/people/<int:person_id>/samples")
 @needs("clerk")
 @queued
-@routes.input(schemas.Samples, location="files", arg_name="fields")
+@routes.input(schemas.Samples, location="form_and_files", arg_name="fields")
 @routes.output(schemas.Enrolment, 201)
 def add_samples(person_id: int, fields: Fields) -> enrolment.Enrolment:
     """Add known samples to a person."""
