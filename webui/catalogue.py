@@ -3,57 +3,68 @@
 `python -m webui.catalogue` brings each catalogue up to date, and lists what is still to be translated.
 """
 
-import ast
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
-from babel.messages.extract import extract_from_file
+from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 from appliance.samples import PROVENANCE
 from appliance.store.audit import ACTIONS
 from appliance.store.cases import STATUSES
+from appliance.system.precompile import PACKAGES, import_all
 from models.evidence.opinion import PROPOSITIONS, SCALE
 from models.features import macro
 from models.text import letter_panels
+from scanner.errors import SamehandError
 from webui.language import LOCALES
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("webui", "appliance", "models", "scanner")
-ENGLISH_ONLY = re.compile(
-    r"appliance/(cli|batch|validation|site_calibration|system/updates|store/backup|work/export)|models/training|webui/(api|server)"
+ENGLISH_ONLY = (
+    "appliance/batch/**",
+    "appliance/cli/**",
+    "appliance/site_calibration.py",
+    "appliance/store/backup.py",
+    "appliance/system/updates/**",
+    "appliance/validation/**",
+    "appliance/work/export.py",
+    "models/training/**",
+    "webui/api/**",
+    "webui/server.py",
 )
-"""The messages of the command line and the API."""
+"""The files whose messages only the command line and the API show."""
 HEADER = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\nLanguage: {language}\\n"\n\n'
 
 
-def _errors(sources: list[Path]) -> set[str]:
-    """The names of all the classes in the tree of errors."""
-    classes = [found for path in sources for found in re.findall(r"^class (\w+)\((\w+)\)", path.read_text(), re.M)]
-    names = {"SamehandError"}
-    while fresh := {name for name, base in classes if base in names} - names:
-        names |= fresh
-    return names
+def _with_subclasses(cls: type[SamehandError]) -> Iterator[type[SamehandError]]:
+    yield cls
+    for subclass in cls.__subclasses__():
+        yield from _with_subclasses(subclass)
 
 
-def _in_python(path: Path, places: dict[str, int]) -> Iterator[str]:
-    """`places` says which argument of each function is a message."""
-    calls = (node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call))
-    for call in sorted(calls, key=lambda each: each.lineno):
-        place = places.get(ast.unparse(call.func).rpartition(".")[2], len(call.args))
-        yield from (str(each.value) for each in call.args[place : place + 1] if isinstance(each, ast.Constant))
+def error_names() -> set[str]:
+    """Return the name of every class of error in the product, so that a new one needs no entry here."""
+    for package in PACKAGES:
+        import_all(package)
+    return {cls.__name__ for cls in _with_subclasses(SamehandError)}
+
+
+def _marked_messages() -> Iterator[str]:
+    # Each keyword is a callable, with the position of the argument that is a message.
+    keywords = dict.fromkeys(["_", "N_", *error_names()], (1,)) | {"Note": (2,), "Check": (3,)}
+    methods = [*((pattern, "ignore") for pattern in ENGLISH_ONLY), ("**.py", "python"), ("**.html", "jinja2")]
+    options = {"**.html": {"silent": "false"}}
+
+    def is_in_product(folder: str) -> bool:
+        return Path(folder).relative_to(ROOT).parts[0] in PACKAGES
+
+    for _, _, message, _, _ in extract_from_dir(ROOT, methods, options, keywords, directory_filter=is_in_product):
+        yield str(message)
 
 
 def messages() -> Iterator[str]:
-    for path in sorted((ROOT / "webui/templates").rglob("*.html")):
-        yield from (str(found[1]) for found in extract_from_file("jinja2", path, options={"silent": "false"}))
-    sources = [path for package in PACKAGES for path in sorted((ROOT / package).rglob("*.py"))]
-    places = dict.fromkeys(["_", "N_", *_errors(sources)], 0) | {"Note": 1, "Check": 2}
-    for path in sources:
-        if not ENGLISH_ONLY.match(path.relative_to(ROOT).as_posix()):
-            yield from _in_python(path, places)
+    yield from _marked_messages()
     for table in (SCALE, STATUSES, ACTIONS, PROVENANCE):
         yield from table.values()
     for names in (*PROPOSITIONS.values(), macro.NAMES, letter_panels.FEATURE_NAMES):
@@ -73,9 +84,7 @@ if __name__ == "__main__":
     for path in LOCALES.glob("*.po"):
         catalogue = updated(path)
         with path.open("wb") as file:
-            file.write(
-                f'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\nLanguage: {path.stem}\\n"\n\n'.encode()
-            )
+            file.write(HEADER.format(language=path.stem).encode())
             write_po(file, catalogue, width=0, omit_header=True)
         for message in catalogue:
             if message.id and not message.string:

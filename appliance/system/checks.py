@@ -53,7 +53,8 @@ def _scanner(scanner: Scanner | None) -> Check:
     try:
         return Check("scanner", "ok", "Found {model}.", {"model": scanner.find()})
     except SamehandError as error:
-        return Check("scanner", "warning" if isinstance(error, NoScanner) else "fault", error.template, error.values)
+        state: Literal["warning", "fault"] = "warning" if isinstance(error, NoScanner) else "fault"
+        return Check("scanner", state, error.template, error.values)
 
 
 def _panel(wired: bool) -> Check:
@@ -68,7 +69,8 @@ def _disk(data: Path) -> Check:
         return Check("disk", "fault", "{path} cannot be written. Check the card and the rights.", {"path": str(folder)})
     free = shutil.disk_usage(folder).free // 10**6
     if free >= LOW_DISK_MB:
-        return Check("disk", "ok", "{free} GB are free.", {"free": f"{free / 1000:.1f}"})
+        gigabytes = f"{free / 1000:.1f}"
+        return Check("disk", "ok", "{free} GB are free.", {"free": gigabytes})
     state: Literal["warning", "fault"] = "warning" if free >= FULL_DISK_MB else "fault"
     return Check("disk", state, "Only {free} MB are free. Shorten the retention or fit a larger card.", {"free": free})
 
