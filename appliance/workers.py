@@ -1,5 +1,11 @@
-"""Processes that keep the models loaded, so that a file which crashes or hangs one costs only its own job."""
+"""Processes that keep the models loaded, so that a file which crashes or hangs one costs only its own job.
 
+Each worker is a `ProcessPoolExecutor` of one process, because a larger one fails all its jobs when one process dies.
+A running job also has a pipe to its parent, over which it logs and asks for its input, page by page.
+"""
+
+import faulthandler
+import logging
 import multiprocessing
 import os
 import queue
@@ -7,129 +13,190 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from enum import Enum, auto
+from functools import partial
 from itertools import tee
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple, Self, TypeVar
 
 from scanner.devices.faults import cancelled
-from scanner.errors import SamehandError, UnusableInput
+from scanner.errors import SamehandError
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 JOB_SECONDS = 900
-"""Several times what the longest allowed file takes on a Pi 4."""
-QUEUE_BYTES = 200_000_000
-"""Uploads wait in memory, never on the disk."""
+"""How long a job may stay silent. It is several times what the longest allowed file takes on a Pi 4."""
+ATTEMPTS = 2
+JOBS_AHEAD = 4
+"""How many jobs `Workers.map` queues for each process."""
 
-_to_parent: Connection | None = None
-"""Set in a worker process."""
+_parent: Connection | None = None
+"""The pipe to the parent. It is set only in a worker process."""
 
 
 class QueueFull(SamehandError):
     """There is no room for another job."""
 
 
+class WorkerCrashed(SamehandError):
+    """A job's process died or hung at every attempt. Unlike a refusal, this is no judgement of the sample."""
+
+
+def busy() -> QueueFull:
+    return QueueFull("The appliance is busy. Try again in a few seconds.")
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Message(Enum):
+    """What a running job sends to its parent, apart from log records."""
+
+    SEND_CALL = auto()
+    SEND_ITEM = auto()
+    IS_CANCELLED = auto()
+    FINISHED = auto()
+
+
+def _ask_parent(message: _Message) -> Any:
+    assert _parent
+    _parent.send(message)
+    return _parent.recv()
+
+
 def checkpoint() -> None:
     """A job calls this between its pages, and stops here if it has been cancelled."""
-    if _to_parent:
-        _to_parent.send(("cancelled?", None))
-        if _to_parent.recv():
-            raise cancelled()
+    if _parent and _ask_parent(_Message.IS_CANCELLED):
+        raise cancelled()
 
 
-def _pull(pipe: Connection) -> Iterator[Any]:
-    while True:
-        pipe.send(("next", None))
-        if (item := pipe.recv()) is None:
-            return
-        yield item
+class _ParentLog(QueueHandler):
+    def __init__(self, parent: Connection) -> None:
+        logging.Handler.__init__(self)
+        self._parent = parent
+
+    def enqueue(self, record: logging.LogRecord) -> None:
+        self._parent.send(record)
 
 
-def _work(pipe: Connection, threads: int) -> None:
-    global _to_parent
-    _to_parent = pipe
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _set_up_process(parent: Connection, threads: int, log_level: int) -> None:
+    global _parent
+    _parent = parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    faulthandler.enable()  # A crash in native code prints its traceback to the standard error that both share.
+    logging.basicConfig(level=log_level, format="%(message)s", handlers=[_ParentLog(parent)])
     from models.runtime import use_threads
 
     use_threads(threads)
+
+
+def _run_job() -> Any:
+    """Run one job in the worker. Its call comes over the pipe, since the executor would keep the last one in memory."""
+    assert _parent
     try:
-        while True:
-            function, arguments, fed = pipe.recv()
-            try:
-                reply = ("value", function(_pull(pipe), *arguments) if fed else function(*arguments))
-            except Exception as error:
-                reply = ("error", error)
-            pipe.send(reply)
-            del arguments, reply
-    except (EOFError, ConnectionError):
-        pass  # The parent has gone.
+        function, arguments, is_fed = _ask_parent(_Message.SEND_CALL)
+        items = iter(partial(_ask_parent, _Message.SEND_ITEM), None)
+        return function(items, *arguments) if is_fed else function(*arguments)
+    finally:
+        _parent.send(_Message.FINISHED)
 
 
-class Job(NamedTuple):
+class _Job(NamedTuple):
     function: Callable[..., Any]
     arguments: tuple
     feed: Iterable | None = None
     cancel: threading.Event | None = None
 
 
-class Worker:
-    """One process, started when first needed and again after it dies."""
+class _Executor(ProcessPoolExecutor):
+    """An executor of one process, which can be killed at any moment."""
+
+    def __init__(self, threads: int) -> None:
+        self.pipe, theirs = multiprocessing.Pipe()
+        setup = theirs, threads, logging.getLogger().level
+        super().__init__(1, multiprocessing.get_context("spawn"), _set_up_process, setup)
+        with theirs:
+            self.submit(os.getpid)  # The first job starts the process.
+        (self.process,) = self._processes.values()
+        # While this end is open here too, the executor waits for ever on a result that a death cut short.
+        self._result_queue._writer.close()  # type: ignore[attr-defined]
+
+    def run(self, job: _Job) -> Future:
+        """Answer the job's messages until it has finished, and return its future, which is then done."""
+        future = self.submit(_run_job)
+        items = iter(job.feed or ())
+        while self.pipe.poll(JOB_SECONDS):
+            match self.pipe.recv():
+                case logging.LogRecord() as record:
+                    logging.getLogger(record.name).handle(record)
+                case _Message.SEND_CALL:
+                    self.pipe.send((job.function, job.arguments, job.feed is not None))
+                case _Message.SEND_ITEM:
+                    self.pipe.send(next(items, None))
+                case _Message.IS_CANCELLED:
+                    self.pipe.send(job.cancel is not None and job.cancel.is_set())
+                case _Message.FINISHED:
+                    if isinstance(error := future.exception(JOB_SECONDS), BrokenExecutor):
+                        raise error
+                    return future
+        raise TimeoutError
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.shutdown()
+
+
+class _Worker:
+    """Runs one job at a time. Its process is started when first needed, and again after it dies."""
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
+        self._lock = threading.Lock()
         self._closed = False
-        self.process: BaseProcess | None = None
+        self._executor: _Executor | None = None
 
-    def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        process = context.Process(target=_work, args=(theirs, self._threads), daemon=True)
-        process.start()
-        theirs.close()
-        self.process = process
-
-    def _attempt(self, job: Job, feed: Iterator | None) -> tuple[str, Any]:
-        if self.process is None:
-            self._start()
-        self._pipe.send((job.function, job.arguments, feed is not None))
-        while self._pipe.poll(JOB_SECONDS):
-            kind, value = self._pipe.recv()
-            if kind == "cancelled?":
-                self._pipe.send(job.cancel is not None and job.cancel.is_set())
-            elif kind == "next" and feed is not None:
-                self._pipe.send(next(feed, None))
-            else:
-                return kind, value
-        raise EOFError
-
-    def call(self, job: Job) -> Any:
-        for items in (None, None) if job.feed is None else tee(job.feed):
+    def _started(self) -> _Executor:
+        with self._lock:
             if self._closed:
-                raise QueueFull("The appliance is busy. Try again in a few seconds.")
-            kind = "died"
+                raise busy()
+            self._executor = self._executor or _Executor(self._threads)
+            return self._executor
+
+    def call(self, job: _Job) -> Any:
+        feeds = [None] * ATTEMPTS if job.feed is None else tee(job.feed, ATTEMPTS)
+        for feed in feeds:
+            executor = self._started()
             try:
-                kind, value = self._attempt(job, items)
-            except (EOFError, ConnectionError):
-                continue
-            finally:
-                if kind == "died":
-                    self._stop()
-            if kind == "error":
-                raise value
-            return value
-        raise UnusableInput("The analysis stopped twice on this sample. Scan it again at 300 dpi, with fewer pages.")
+                future = executor.run(job._replace(feed=feed))
+            except BaseException as error:
+                self._stop()
+                if self._closed:
+                    raise busy() from None
+                if not isinstance(error, BrokenExecutor | EOFError | ConnectionError | TimeoutError):
+                    raise
+                fate = "hung" if isinstance(error, TimeoutError) else f"died with code {executor.process.exitcode}"
+                log.warning("A worker %s in %s.", fate, job.function.__name__)
+            else:
+                return future.result()
+        raise WorkerCrashed("The analysis stopped twice on this sample. Scan it again at 300 dpi, with fewer pages.")
 
     def _stop(self) -> None:
-        if process := self.process:
-            self.process = None
-            process.kill()
-            process.join()
+        with self._lock:
+            if self._executor:
+                self._executor.kill()
+                self._executor = None
 
     def close(self) -> None:
         self._closed = True
@@ -137,17 +204,20 @@ class Worker:
 
 
 class Workers:
-    """`count` processes, of which each may use `threads` cores."""
+    """A pool of `count` processes, of which each may use `threads` cores.
+
+    A job's exception is raised again in the caller, with the worker's traceback as its cause.
+    """
 
     def __init__(self, count: int = 1, threads: int = 1) -> None:
-        self.all = [Worker(threads) for _ in range(count)]
-        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-        for worker in self.all:
+        self._all = [_Worker(threads) for _ in range(count)]
+        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+        for worker in self._all:
             self._idle.put(worker)
         # Jobs take their turn through these threads, first come first served.
         self._turns = ThreadPoolExecutor(count)
 
-    def _run(self, job: Job) -> Any:
+    def _run(self, job: _Job) -> Any:
         worker = self._idle.get()
         try:
             return worker.call(job)
@@ -161,29 +231,30 @@ class Workers:
         feed: Iterable | None = None,
         cancel: threading.Event | None = None,
     ) -> T:
-        """With `feed`, the function's first argument is an iterator that gives its items as they arrive."""
-        return self._turns.submit(self._run, Job(function, arguments, feed, cancel)).result()
+        """Run a job and wait for it. With `feed`, its first argument is an iterator over those items as they arrive."""
+        return self._turns.submit(self._run, _Job(function, arguments, feed, cancel)).result()
 
     def map(self, function: Callable[..., T], jobs: Iterable[tuple]) -> Iterator[T | SamehandError]:
-        """Each job's result or refusal, in order, taking only a few jobs ahead."""
+        """Yield each job's result, refusal or crash in order, taking only a few jobs ahead."""
 
         def outcome(arguments: tuple) -> T | SamehandError:
             try:
-                return self._run(Job(function, arguments))
+                return self._run(_Job(function, arguments))
             except SamehandError as error:
                 return error
 
         pending: deque[Future[T | SamehandError]] = deque()
         for arguments in jobs:
             pending.append(self._turns.submit(outcome, arguments))
-            while pending and (pending[0].done() or len(pending) > 4 * len(self.all)):
+            while pending and (pending[0].done() or len(pending) > JOBS_AHEAD * len(self._all)):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
     def close(self) -> None:
+        """Kill the processes at once, whatever they are doing."""
         self._turns.shutdown(wait=False, cancel_futures=True)
-        for worker in self.all:
+        for worker in self._all:
             worker.close()
 
     def __enter__(self) -> Self:
@@ -191,24 +262,3 @@ class Workers:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-class AdmissionLimit:
-    """Lets in a bounded number of jobs, and of bytes, and turns the rest away at once."""
-
-    def __init__(self, places: int) -> None:
-        self._places = places
-        self._inside: list[int] = []
-        self._lock = threading.Lock()
-
-    @contextmanager
-    def admit(self, size: int = 0) -> Iterator[None]:
-        with self._lock:
-            if self._inside and (len(self._inside) >= self._places or sum(self._inside) + size > QUEUE_BYTES):
-                raise QueueFull("The appliance is busy. Try again in a few seconds.")
-            self._inside.append(size)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._inside.remove(size)

@@ -17,7 +17,7 @@ from appliance.store.database import Conflict, NotFound, StoreFault
 from appliance.store.keys import Locked
 from appliance.store.words import MAX_NAME
 from appliance.work.service import Service
-from appliance.workers import QueueFull
+from appliance.workers import QueueFull, WorkerCrashed
 from scanner.errors import SamehandError, ScannerFault, UnusableInput, UsageError
 
 MAX_UPLOAD_BYTES = 220_000_000
@@ -41,6 +41,7 @@ FAILURES: dict[type[SamehandError], tuple[int, str]] = {
     Conflict: (409, "conflict"),
     ScannerFault: (409, "scanner_fault"),
     UnusableInput: (422, "unusable_input"),
+    WorkerCrashed: (500, "analysis_failed"),
     QueueFull: (503, "busy"),
     Locked: (503, "locked"),
     Unhealthy: (503, "self_test_failed"),

@@ -90,7 +90,7 @@ def _import(options: argparse.Namespace) -> int:
     from appliance.answers import error_message
     from appliance.work import jobs
     from appliance.work.enrolment import PersonName, enrol
-    from appliance.workers import Workers
+    from appliance.workers import WorkerCrashed, Workers
     from scanner.errors import SamehandError, UnusableInput
 
     found = [(path.relative_to(options.folder).parts, path) for path in sorted(options.folder.glob("*/**/*"))]
@@ -103,10 +103,14 @@ def _import(options: argparse.Namespace) -> int:
     ]
     if not files:
         raise UnusableInput("{path} has no subfolders with files. Give each person a subfolder.", path=options.folder)
-    added = refused = 0
+    added = refused = crashed = 0
     with opened_service() as service, Workers(jobs_of(options)) as workers:
         outcomes = workers.map(jobs.sample_of_file, ((path, options.kind, _provenance(options)) for _, path in files))
-        for (name, _), outcome in zip(tqdm(files, unit="file", disable=None), outcomes, strict=True):
+        for (name, path), outcome in zip(tqdm(files, unit="file", disable=None), outcomes, strict=True):
+            if isinstance(outcome, WorkerCrashed):
+                tqdm.write(f"samehand: {path}: {outcome}", sys.stderr)
+                crashed += 1
+                continue
             if isinstance(outcome, SamehandError):
                 tqdm.write(f"samehand: {error_message(outcome)}", sys.stderr)
                 refused += 1
@@ -114,7 +118,9 @@ def _import(options: argparse.Namespace) -> int:
             enrolment = enrol(service, actor(), PersonName(name, may_exist=True), [outcome])
             added += enrolment.added
             _warn(enrolment)
-    print(f"{added} samples added, {len(files) - added - refused} already there and {refused} refused.")
+    print(f"{added} samples added, {len(files) - added - refused - crashed} already there and {refused} refused.")
+    if crashed:
+        raise WorkerCrashed("The analysis stopped on {count} file(s). Import the folder again.", count=crashed)
     return UnusableInput.exit_code if refused else 0
 
 

@@ -14,7 +14,7 @@ from appliance.store import cases, people
 from appliance.store.database import Conflict, NotFound
 from appliance.work import casework, jobs
 from appliance.work.service import Service
-from appliance.workers import Workers
+from appliance.workers import WorkerCrashed, Workers
 from firmware.panel import Panel
 from models.edits import PageEdits
 from models.evidence.opinion import Kind
@@ -172,11 +172,11 @@ class Counter:
             feed = part.originals if arriving is None else arriving
             part.extraction = worker.call(jobs.extract, visit.kind, part.edits, feed=feed, cancel=visit.cancel)
             part.pages = part.extraction.pages
-        except UnusableInput as error:
+        except (UnusableInput, WorkerCrashed) as error:
             part.problem = error
             for _ in arriving or ():
                 pass  # The rest of the stack is kept too.
-            with suppress(UnusableInput):
+            with suppress(UnusableInput, WorkerCrashed):
                 part.pages = worker.call(jobs.page_records_of, part.originals)
 
     def _compare(self, visit: Visit) -> None:

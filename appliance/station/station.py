@@ -12,13 +12,14 @@ from appliance.disk import write_whole
 from appliance.hardware import pins_of, scanner_of
 from appliance.samples import Original
 from appliance.settings import SETTINGS_FILE, load_settings, parse_settings
+from appliance.station.admission import AdmissionLimit
 from appliance.station.counter import Counter
 from appliance.store import audit, erasure, vault
 from appliance.store.database import Store, hold
 from appliance.store.keys import Locked
 from appliance.system import clock, power, selftest
 from appliance.work.service import Service
-from appliance.workers import AdmissionLimit, Workers, cores
+from appliance.workers import WorkerCrashed, Workers, cores
 from firmware.panel import Panel
 from scanner.devices import Progress, Scanner, ignore
 from scanner.devices.faults import Busy
@@ -125,8 +126,9 @@ class Station:
             self.failure = error
         except Exception as error:
             self.failure = SamehandError("The models cannot be run ({why}). Install samehand again.", why=repr(error))
+            self.failure.__cause__ = error
         if self.failure and not self._stopped.is_set():
-            log.error("No opinions will be given. %s", self.failure)
+            log.error("No opinions will be given. %s", self.failure, exc_info=self.failure)
         self._tested.set()
         self.counter.publish_state()
 
@@ -139,7 +141,7 @@ class Station:
         with self.counter.locked_visit():
             pass
         if self._service:
-            with suppress(SamehandError), self._service.store.reading():
+            with suppress(SamehandError), self._service.store.writing():
                 pass
         return True
 
@@ -154,10 +156,11 @@ class Station:
                 # A clock that is years ahead would erase everything.
                 if clock.is_trusted(self.data) and erasure.expire(self.service.store, self.settings.retention):
                     self.counter.forget_erased()
-                self.service.reextract_everyone()
-            except Exception as error:
+                with suppress(WorkerCrashed):  # It is in the log already, and its message names a customer.
+                    self.service.reextract_everyone()
+            except Exception:
                 if not self._stopped.is_set():
-                    log.error("Housekeeping failed and will be tried again: %r", error)
+                    log.exception("Housekeeping failed and will be tried again.")
             if self._stopped.wait(RETENTION_SECONDS):
                 return
 

@@ -4,6 +4,7 @@ import fcntl
 import hmac
 import shutil
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -19,6 +20,10 @@ from scanner.errors import SamehandError
 DATABASE_FILE = "store.db"
 RESERVE_BYTES = 32 << 20
 """Kept free of new samples, so that there is always room to sign in and erase."""
+BUSY_SECONDS = 30
+"""How long a connection waits for another, and how long an erasure waits for earlier readers."""
+SCRUB_TRY_SECONDS = 0.1
+"""The longest that one try at emptying the log holds up the writers, and the pause before the next."""
 
 
 class StoreFault(SamehandError):
@@ -93,7 +98,9 @@ def faults_explained() -> Iterator[None]:
 
 def connect(path: Path, key: bytes) -> Transaction:
     path.touch(0o600)
-    db = sqlcipher3.connect(path, timeout=30, isolation_level=None, check_same_thread=False, factory=Transaction)
+    db = sqlcipher3.connect(
+        path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=Transaction
+    )
     db.key = key
     db.executescript(f"""
         PRAGMA key = "x'{key.hex()}'";
@@ -119,66 +126,114 @@ def hold(data: Path, name: str, how: int) -> IO[str]:
     return file
 
 
+@contextmanager
+def _transaction(db: Transaction, begin: str) -> Iterator[Transaction]:
+    with faults_explained():
+        db.execute(begin)
+        try:
+            yield db
+            db.execute("COMMIT")
+        finally:
+            if db.in_transaction:
+                db.execute("ROLLBACK")
+
+
 class Store:
+    """Writers take turns on one connection. Each reader has a connection of its own, and holds up no writer."""
+
     def __init__(self, data: Path, key: bytes) -> None:
         self.data = data
         self.key = key
-        self._lock = threading.RLock()
+        self._write_lock = threading.RLock()
+        self._readers_lock = threading.Lock()
+        self._idle_readers: list[Transaction] = []
+        self._closed = False
+        self._scrub_due = False
         self._in_use = hold(data, "use", fcntl.LOCK_SH)
         try:
             with hold(data, "schema", fcntl.LOCK_EX), faults_explained():
-                self._db = connect(data / DATABASE_FILE, key)
-                migrate(self._db)
-                self._db.execute("PRAGMA journal_mode = WAL").fetchall()
+                self._writer = connect(data / DATABASE_FILE, key)
+                migrate(self._writer)
+                self._writer.execute("PRAGMA journal_mode = WAL").fetchall()
         except BaseException:
             self._in_use.close()
             raise
         sync(data)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
-        with self._lock, faults_explained():
-            self._db.execute(begin)
-            try:
-                yield self._db
-                self._db.execute("COMMIT")
-            finally:
-                if self._db.in_transaction:
-                    self._db.execute("ROLLBACK")
+    def _reader(self) -> Iterator[Transaction]:
+        """Lend out an idle connection, or a new one if all are in use."""
+        with self._readers_lock, faults_explained():
+            if self._closed:
+                raise StoreFault("The appliance is busy. Try again in a few seconds.")
+            db = self._idle_readers.pop() if self._idle_readers else connect(self.data / DATABASE_FILE, self.key)
+        try:
+            yield db
+        finally:
+            with self._readers_lock:
+                if self._closed:
+                    db.close()
+                else:
+                    self._idle_readers.append(db)
+            if self._scrub_due:
+                self._try_to_empty_log()
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
-        with self._transaction("BEGIN") as db:
+        """Read from a snapshot, which is taken at the block's first query."""
+        with self._reader() as db, _transaction(db, "BEGIN"):
+            db.execute("PRAGMA query_only = ON")
             yield db
 
     @contextmanager
     def writing(self, new_bytes: int = 0) -> Iterator[Transaction]:
-        """All or nothing, and on the disk when the block ends."""
+        """Write all or nothing. It is on the disk when the block ends."""
         # New content is written twice: to the log and then to the database.
         if new_bytes and shutil.disk_usage(self.data).free < 2 * new_bytes + RESERVE_BYTES:
             raise _disk_full()
-        with self._transaction("BEGIN IMMEDIATE") as db:
+        with self._write_lock, _transaction(self._writer, "BEGIN IMMEDIATE") as db:
             yield db
 
     def scrub(self) -> None:
-        """After an erasure: give the freed pages back, and empty the log that still holds their old content."""
-        with self._lock, faults_explained():
-            self._db.executescript("PRAGMA incremental_vacuum")
-            if self._db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-                raise StoreFault("Erased, but a running backup still holds a copy of the data. Erase that backup.")
+        """After an erasure, give the freed pages back and empty the log that still holds their old content.
 
-    def another(self) -> "Store":
-        """A second connection, for long reads that must not hold up the counter."""
-        return Store(self.data, self.key)
+        The log cannot be emptied while an earlier snapshot is being read, so this waits, and lets writers go on.
+        If a reader outlasts the wait, the log is emptied when that reader ends.
+        """
+        with self._write_lock, faults_explained():
+            self._writer.executescript("PRAGMA incremental_vacuum")
+        deadline = time.monotonic() + BUSY_SECONDS
+        while not self._try_to_empty_log():
+            if time.monotonic() > deadline:
+                self._scrub_due = True
+                raise StoreFault("Erased, but a running backup still holds a copy of the data. Erase that backup.")
+            time.sleep(SCRUB_TRY_SECONDS)
+
+    def _try_to_empty_log(self) -> bool:
+        with self._write_lock, faults_explained():
+            if self._closed:
+                return True  # SQLite removes the log when its last connection closes.
+            self._writer.execute(f"PRAGMA busy_timeout = {SCRUB_TRY_SECONDS * 1000:.0f}")
+            try:
+                is_busy = self._writer.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
+            if not is_busy:
+                self._scrub_due = False
+            return not is_busy
 
     def copy_to(self, path: Path) -> None:
-        """A consistent snapshot, under the same key."""
-        with self._lock, faults_explained():
-            self._db.run("VACUUM INTO ?", str(path))
+        """Write a consistent snapshot to a file, under the same key."""
+        with self._reader() as db, faults_explained():
+            db.execute("PRAGMA query_only = OFF")
+            db.run("VACUUM INTO ?", str(path))
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        with self._write_lock, self._readers_lock:
+            self._closed = True
+            for db in (*self._idle_readers, self._writer):
+                db.close()
+            self._idle_readers.clear()
             self._in_use.close()
 
     def __enter__(self) -> Self:

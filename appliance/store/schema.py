@@ -133,4 +133,6 @@ MIGRATIONS = [
     );
     CREATE INDEX audit_by_case ON audit (case_id) WHERE case_id IS NOT NULL;
     """,
+    # Release 0.2.0 stored a crash during re-extraction as a refusal. The two look alike, so all are tried again.
+    "UPDATE samples SET model = '' WHERE id IN (SELECT sample_id FROM analyses WHERE profile IS NULL)",
 ]

@@ -14,7 +14,7 @@ from appliance.batch.lists import Listing, Row
 from appliance.batch.runner import answers_of, profiles_of
 from appliance.batch.table import pair_of
 from appliance.validation.figures import Trials, by_signer, writers_of
-from appliance.workers import Workers
+from appliance.workers import WorkerCrashed, Workers
 from models.evidence.opinion import Kind
 from scanner.errors import SamehandError, UnusableInput
 
@@ -62,6 +62,11 @@ def _check_present(files: list[Path]) -> None:
         )
 
 
+def _crash_at(file: str | Path) -> WorkerCrashed:
+    """A crash must not be measured as a refusal."""
+    return WorkerCrashed("The analysis stopped twice on the row of {file}. Run again, or remove that row.", file=file)
+
+
 def validate(workers: Workers, path: Path, kind: Kind, threshold: float) -> Validation:
     rows = list(Listing(path, ("questioned", "known", "same")))
     pairs = [pair_of(row) for row in rows]
@@ -79,6 +84,8 @@ def validate(workers: Workers, path: Path, kind: Kind, threshold: float) -> Vali
     ratios, conditions, synthetic = np.zeros(len(rows)), [""] * len(rows), False
     refusals: Counter[str] = Counter()
     for place, answer in enumerate(tqdm(answers_of(workers, pairs, kind), total=len(rows), unit="pair", disable=None)):
+        if isinstance(answer, WorkerCrashed):
+            raise _crash_at(rows[place].text("questioned"))
         if isinstance(answer, SamehandError):
             refusals[error_message(answer)] += 1
         else:
@@ -112,7 +119,9 @@ def labelled(workers: Workers, path: Path, kind: Kind) -> tuple[list["Labelled"]
     _check_present(list(labels))
     samples, refusals = [], []
     profiles = tqdm(profiles_of(workers, labels, kind), total=len(labels), unit="file", disable=None)
-    for profile, label in zip(profiles, labels.values(), strict=True):
+    for profile, (file, label) in zip(profiles, labels.items(), strict=True):
+        if isinstance(profile, WorkerCrashed):
+            raise _crash_at(file)
         if isinstance(profile, SamehandError):
             refusals.append(error_message(profile))
         elif profile.synthetic:

@@ -116,11 +116,13 @@ def withdraw(service: Service, actor: str, person_id: int, sample_id: int) -> No
 
 def _gallery(service: Service, db: Transaction, group: tuple[str, str]) -> Gallery:
     version = people.gallery_version(db)
-    if group not in service.galleries or service.galleries[group][0] != version:
+    cached_version, gallery = service.galleries.get(group, (None, None))
+    if gallery is None or cached_version != version:
         if not (entries := people.entries(db, *group)):
             raise UnusableInput("Nobody is enrolled with writing of this kind and script. Enrol people first.")
-        service.galleries[group] = version, Gallery(entries)
-    return service.galleries[group][1]
+        gallery = Gallery(entries)
+        service.galleries[group] = version, gallery
+    return gallery
 
 
 def identify(service: Service, actor: str, questioned: Sample) -> Shortlist:
@@ -129,7 +131,7 @@ def identify(service: Service, actor: str, questioned: Sample) -> Shortlist:
     service.reextract_everyone()
     extraction = questioned.extraction
     loaded: list[int] = []
-    with service.store.writing() as db:
+    with service.store.reading() as db:
 
         def load(person_id: int) -> list[Profile]:
             loaded.append(person_id)
@@ -146,6 +148,7 @@ def identify(service: Service, actor: str, questioned: Sample) -> Shortlist:
                 name=people.get(db, loaded[-1]).name,
             ) from None
         listed = [(people.get(db, person_id), float(log10_lr)) for person_id, log10_lr in found.candidates]
+    with service.store.writing() as db:
         audit.record(db, actor, "search.identified", person_id=found.match)
     candidates = [Candidate(person.id, person.name, person.reference, log10_lr) for person, log10_lr in listed]
     return Shortlist(

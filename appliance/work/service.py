@@ -1,5 +1,6 @@
 """The service joins the store to the models: it extracts samples, compares profiles and keeps them up to date."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -12,6 +13,7 @@ from appliance.store import people, samples
 from appliance.store.cases import Answer
 from appliance.store.database import Store, Transaction
 from appliance.work import jobs
+from appliance.workers import WorkerCrashed
 from models.comparison import compare
 from models.edits import Edits
 from models.evidence.opinion import Kind, light_of
@@ -20,6 +22,8 @@ from models.gallery import Gallery, entry_of
 from models.profile import Profile
 from models.runtime import model_version
 from scanner.errors import UnusableInput
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 UNRECORDED = Provenance()
@@ -70,7 +74,11 @@ class Service:
             return samples.originals(db, sample_id)
 
     def reextract(self, sample: samples.StoredSample) -> None:
-        """Analyse a sample again if another model made its profile."""
+        """Analyse a sample again if another model made its profile.
+
+        A refusal is stored, and the sample is then left out until the next model. After any other failure nothing is
+        stored, so the sample is tried again when it is next needed.
+        """
         if sample.model == model_version():
             return
         self.check_health()
@@ -84,16 +92,35 @@ class Service:
                 update_gallery(db, sample.person_id)
 
     def reextract_person(self, person_id: int) -> None:
-        with self.store.reading() as db:
-            enrolled = samples.enrolled(db, person_id)
-        for sample in enrolled:
-            self.reextract(sample)
+        """Bring a person's samples up to date, or raise, so that no comparison goes on with only some of them."""
+        self._reextract_people([person_id])
 
     def reextract_everyone(self) -> None:
         with self.store.reading() as db:
             stale = samples.people_with_stale(db, model_version())
-        for person_id in stale:
-            self.reextract_person(person_id)
+        self._reextract_people(stale)
+
+    def _reextract_people(self, person_ids: Sequence[int]) -> None:
+        """A crash is raised only at the end, so that one sample does not hold up the others."""
+        crashed = []
+        for person_id in person_ids:
+            with self.store.reading() as db:
+                enrolled = samples.enrolled(db, person_id)
+            for sample in enrolled:
+                try:
+                    self.reextract(sample)
+                except WorkerCrashed:
+                    log.error("Sample %d of person %d could not be re-extracted.", sample.id, person_id)
+                    crashed.append((person_id, sample))
+        if crashed:
+            person_id, sample = crashed[0]
+            with self.store.reading() as db:
+                person = people.get(db, person_id)
+            raise WorkerCrashed(
+                "The analysis stopped twice on {file}, enrolled for {name}. Try again, or withdraw that sample.",
+                file=sample.files[0]["name"],
+                name=person.name,
+            )
 
 
 class Reference(NamedTuple):

@@ -115,8 +115,8 @@ class Soak:
             self.press("scan")
             self.check_lamps("ready")
         if trouble == "kill":
-            victim = (self.station.counter_worker if buttons else self.station.workers).all[0].process
-            killer = threading.Timer(random.uniform(0, 0.3), os.kill, (victim.pid, signal.SIGKILL))
+            victim = (self.station.counter_worker if buttons else self.station.workers).call(os.getpid)
+            killer = threading.Timer(random.uniform(0, 0.3), os.kill, (victim, signal.SIGKILL))
             killer.start()
         elif trouble:
             self.rig.fault = trouble
@@ -125,14 +125,12 @@ class Soak:
         number, log10_lr = attempt(like, content)
         if trouble == "kill":
             killer.join()
-            # The next kill needs a living worker, also where this one came after the answer.
-            (self.station.counter_worker if buttons else self.station.workers).call(os.getpid)
         assert number not in self.acknowledged and self.first_answers.setdefault((like, writer), log10_lr) == log10_lr
         self.acknowledged[number] = log10_lr
 
     def memory(self):
-        workers = [*self.station.workers.all, *self.station.counter_worker.all]
-        return megabytes("self"), *(megabytes(worker.process.pid) for worker in workers)
+        workers = self.station.workers, self.station.counter_worker
+        return megabytes("self"), *(megabytes(worker.call(os.getpid)) for worker in workers)
 
     def check_store(self):
         for number, log10_lr in self.acknowledged.items():

@@ -115,7 +115,7 @@ def test_a_full_queue_answers_busy_and_the_rest_still_answers(site):
 
 def test_a_killed_worker_costs_no_case(site):
     first = signatures(site).json()
-    os.kill(site.station.workers.all[0].process.pid, signal.SIGKILL)
+    os.kill(site.station.workers.call(os.getpid), signal.SIGKILL)
     assert signatures(site).json()["answer"]["log10_lr"] == first["answer"]["log10_lr"]
 
 

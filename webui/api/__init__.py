@@ -23,6 +23,7 @@ COMMON_FAILURES = {
     "409": "It does not fit what is stored, or the scanner failed.",
     "413": "The request is too large.",
     "422": "A sample cannot be judged. The message gives the reason and the remedy.",
+    "500": "The analysis crashed or hung twice, or something else went wrong inside.",
     "503": "Busy, locked, or the self-test failed. See Retry-After.",
     "507": "The store cannot be written.",
 }

@@ -103,7 +103,7 @@ def audit_log() -> str:
 @pages.post("/admin/audit")
 @needs("administrator", queued=True)
 def audit_verify() -> ResponseReturnValue:
-    with service().store.another() as store, store.reading() as db:
+    with service().store.reading() as db:
         count, head = audit.verify(db)
     return forms.done(_("The log is whole. Entries: {count}. Head: {head}", count=count, head=head), "admin.audit_log")
 
@@ -139,16 +139,16 @@ def device() -> str:
 @needs("administrator", queued=True)
 def back_up() -> ResponseReturnValue:
     name = f"samehand-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
-    with service().store.another() as store:
-        if "stick" in request.form:
-            # A backup beside its key would be as good as unencrypted.
-            if not (free := [stick for stick in media.sticks() if not (stick / vault.STICK_KEY).exists()]):
-                raise UsageError("Plug in a USB stick other than the one that holds the key.")
-            backup.back_up(store, g.user.name, free[0] / name)
-            return forms.done(_("Saved on the USB stick as {name}.", name=name), "admin.device")
-        with tempfile.TemporaryDirectory(dir=station().data) as folder:
-            backup.back_up(store, g.user.name, Path(folder, name))
-            return send_file(Path(folder, name).open("rb"), download_name=name, as_attachment=True)
+    store = service().store
+    if "stick" in request.form:
+        # A backup beside its key would be as good as unencrypted.
+        if not (free := [stick for stick in media.sticks() if not (stick / vault.STICK_KEY).exists()]):
+            raise UsageError("Plug in a USB stick other than the one that holds the key.")
+        backup.back_up(store, g.user.name, free[0] / name)
+        return forms.done(_("Saved on the USB stick as {name}.", name=name), "admin.device")
+    with tempfile.TemporaryDirectory(dir=station().data) as folder:
+        backup.back_up(store, g.user.name, Path(folder, name))
+        return send_file(Path(folder, name).open("rb"), download_name=name, as_attachment=True)
 
 
 @pages.post("/admin/clock")

@@ -1,6 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+import sqlcipher3
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +11,7 @@ from appliance.settings import RetentionSettings
 from appliance.store import audit, cases, erasure, people, samples, users, words
 from appliance.store.database import DATABASE_FILE, Conflict, NotFound, StoreFault, connect
 from scanner.errors import UsageError
-from tests.appliance.rig import AWKWARD_NAMES
+from tests.appliance.rig import AWKWARD_NAMES, PATIENCE, wait_for
 from tests.appliance.store.records import add_case, add_person, questioned_of, sample
 
 
@@ -52,6 +54,53 @@ def test_erasure_leaves_nothing_even_for_the_holder_of_the_key(store):
         assert [each.id for each in cases.search(db)] == [other]
         with pytest.raises(NotFound):
             people.get(db, person_id)
+
+
+def test_a_reader_holds_up_no_writer_and_keeps_its_snapshot(store):
+    add_case(store, 1)
+    with ThreadPoolExecutor() as threads, store.reading() as db:
+        assert len(cases.search(db)) == 1
+        assert threads.submit(add_case, store, 2).result(PATIENCE) == 2
+        assert len(cases.search(db)) == 1
+        with pytest.raises(sqlcipher3.OperationalError, match="readonly"):
+            people.add(db, "clerk", "Ann")
+    with store.reading() as db:
+        assert len(cases.search(db)) == 2
+
+
+def is_erased(store, name):
+    with store.reading() as db:
+        return not people.search(db, name)
+
+
+def leaves_no_trace(store, trace):
+    return trace not in decrypted_pages(store) and (store.data / f"{DATABASE_FILE}-wal").stat().st_size == 0
+
+
+def test_erasure_waits_for_an_earlier_reader_and_lets_writers_go_on(store):
+    person_id = add_person(store, "Zebedee")
+    store.scrub()
+    with ThreadPoolExecutor() as threads:
+        with store.reading() as db:
+            people.get(db, person_id)
+            erasing = threads.submit(erasure.erase_person, store, "administrator", person_id)
+            wait_for(lambda: is_erased(store, "Zebedee"))
+            threads.submit(add_case, store, 1).result(PATIENCE)
+            assert not erasing.done()
+        erasing.result(PATIENCE)
+    assert leaves_no_trace(store, b"Zebedee")
+
+
+def test_a_reader_that_outlasts_an_erasure_completes_it(store, monkeypatch):
+    person_id = add_person(store, "Zebedee")
+    store.scrub()
+    with store.reading() as db:
+        people.get(db, person_id)
+        monkeypatch.setattr("appliance.store.database.BUSY_SECONDS", 0)
+        with pytest.raises(StoreFault, match="still holds a copy"):
+            erasure.erase_person(store, "administrator", person_id)
+        assert b"Zebedee" in decrypted_pages(store)
+    assert leaves_no_trace(store, b"Zebedee")
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -5,14 +7,16 @@ import pytest
 from appliance.samples import Provenance, crop_to_boxes
 from appliance.settings import Settings
 from appliance.store import audit, cases, erasure, samples, vault
-from appliance.work import casework, enrolment, spotting
+from appliance.work import casework, enrolment, jobs, spotting
 from appliance.work.enrolment import PersonName
 from appliance.work.service import Service
+from appliance.workers import WorkerCrashed, Workers
 from models.edits import PageEdits
+from models.gallery import Gallery
 from models.runtime import model_version
 from models.text.spotting import query_of_text
 from scanner.errors import UnusableInput
-from tests.appliance.rig import isolate, isolated, sheet
+from tests.appliance.rig import BLANK, PATIENCE, isolate, isolated, sheet
 
 
 @pytest.fixture
@@ -41,6 +45,58 @@ def test_a_new_model_rebuilds_profiles_and_leaves_past_answers(service, written)
         assert samples.enrolled(db, person.id)[0].model == model_version()
         assert cases.get(db, past.id).answers == past.answers
         audit.verify(db)
+
+
+EXTRACT = jobs.extract
+
+
+def crash_on_the_first_sheet(originals, kind, edits):
+    return os._exit(1) if originals[0].name == "latin-1-0.png" else EXTRACT(originals, kind, edits)
+
+
+def test_a_crash_marks_no_sample_and_no_answer_is_given_without_it(service, written, monkeypatch, caplog):
+    ann = enrolment.enrol(service, "clerk", PersonName("Ann"), written[:1]).person
+    bob = enrolment.enrol(service, "clerk", PersonName("Bob"), written[2:]).person
+    past = casework.open_case(service, "clerk", written[1], [], ann.id)
+    with service.store.writing() as db:
+        db.run("UPDATE samples SET model = 'earlier'")
+    with monkeypatch.context() as patch, Workers() as workers:
+        patch.setattr(jobs, "extract", crash_on_the_first_sheet)
+        crashing = replace(service, workers=workers)
+        with pytest.raises(WorkerCrashed, match=r"latin-1-0\.png, enrolled for Ann"):
+            casework.open_case(crashing, "clerk", written[1], written[2:], ann.id)
+        with pytest.raises(WorkerCrashed):
+            enrolment.identify(crashing, "examiner", written[1])
+    assert "could not be re-extracted" in caplog.text and "Ann" not in caplog.text
+    with service.store.reading() as db:
+        assert samples.people_with_stale(db, samples.enrolled(db, bob.id)[0].model) == [ann.id]
+    assert casework.open_case(service, "clerk", written[1], [], ann.id).answer.result == past.answer.result
+
+
+def test_a_refusal_marks_its_sample_and_is_not_tried_again(service, written, monkeypatch):
+    person = enrolment.enrol(service, "clerk", PersonName("Ann"), written[:1]).person
+    with service.store.writing() as db:
+        db.run("UPDATE samples SET model = 'earlier'")
+        db.run("UPDATE originals SET content = ?", BLANK.content)
+    service.reextract_everyone()
+    monkeypatch.delattr(jobs, "extract")
+    with pytest.raises(UnusableInput, match="No handwriting in this script is enrolled"):
+        casework.open_case(service, "clerk", written[1], [], person.id)
+
+
+def test_a_case_is_saved_while_identification_runs(service, written, monkeypatch):
+    enrolment.enrol(service, "clerk", PersonName("Ann"), written[:1])
+    identify, saved = Gallery.identify, []
+
+    def identify_while_a_clerk_saves(*arguments, **options):
+        saving = clerk.submit(casework.open_case, service, "clerk", written[1], written[:1])
+        saved.append(saving.result(PATIENCE))
+        return identify(*arguments, **options)
+
+    monkeypatch.setattr(Gallery, "identify", identify_while_a_clerk_saves)
+    with ThreadPoolExecutor() as clerk:
+        assert [each.name for each in enrolment.identify(service, "examiner", written[1]).candidates] == ["Ann"]
+    assert [case.id for case in saved] == [1]
 
 
 def test_a_sample_in_another_hand_is_pointed_out_and_can_be_withdrawn(service, written):
