@@ -3,36 +3,96 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from typing import Any
 
-from models.evidence.result import Note, Result
+from models.evidence.light import Light
+from models.evidence.notes import Note
+from models.evidence.ratio import Ratio
+from models.evidence.result import Result
 from scanner.errors import SamehandError
+
+CAPPED_TOPICS = {"copy", "plain", "another_signature"}
+"""Up to release 0.2.0 these findings capped a ratio, which could leave an interval of no width short of the bound."""
+
+
+def note_to_json(note: Note) -> dict[str, Any]:
+    return asdict(note) | {"text": note.text}
+
+
+def _ratio_to_json(ratio: Ratio | None) -> dict[str, Any]:
+    if ratio is None:
+        return {"log10_lr": None, "interval": None, "bounded": False, "opinion": None, "sources": {}}
+    return {
+        "log10_lr": ratio.log10_lr,
+        "interval": list(ratio.interval),
+        "bounded": ratio.bounded,
+        "opinion": asdict(ratio.opinion),
+        "sources": ratio.shares,
+    }
 
 
 def result_to_json(result: Result) -> dict[str, Any]:
-    return {
-        "log10_lr": float(result.log10_lr),
-        "interval": [float(end) for end in result.interval],
-        "opinion": asdict(result.opinion),
-        "sources": {name: float(share) for name, share in result.sources.items()},
+    return _ratio_to_json(result.ratio) | {
+        "light": result.light.value,
         "model": result.model,
         "kind": result.kind,
         "condition": result.condition,
         "propositions": list(result.propositions),
         "synthetic": bool(result.synthetic),
-        "notes": [asdict(note) | {"text": note.text} for note in result.notes],
+        "one_hand": result.one_hand,
+        "notes": list(map(note_to_json, result.notes)),
     }
 
 
+def _ratio_from_json(given: dict[str, Any]) -> Ratio | None:
+    if given["log10_lr"] is None:
+        return None
+    low, high = given["interval"]
+    # Up to release 0.2.0 an answer did not say whether it was bounded, but an interval of no width shows it.
+    capped = any(note["topic"] in CAPPED_TOPICS for note in given["notes"])
+    bounded = given.get("bounded", low == high != 0 and not capped)
+    return Ratio(given["log10_lr"], (low, high), given["sources"], bounded)
+
+
 def result_from_json(given: dict[str, Any]) -> Result:
-    plain = {name: given[name] for name in ("log10_lr", "sources", "model", "kind", "condition", "synthetic")}
-    notes = tuple(Note(note["topic"], note["template"], note["values"]) for note in given["notes"])
-    return Result(interval=tuple(given["interval"]), notes=notes, **plain)
+    """Restore a result as this release or an earlier one wrote it. Its ratio and its light stay as they were given."""
+    return Result(
+        ratio=_ratio_from_json(given),
+        light=Light(given["light"]),
+        model=given["model"],
+        kind=given["kind"],
+        condition=given["condition"],
+        synthetic=given["synthetic"],
+        notes=tuple(Note(note["topic"], note["template"], note["values"]) for note in given["notes"]),
+        one_hand=given.get("one_hand", False),
+    )
 
 
-def ratio_in_figures(log10_lr: float) -> str:
-    """Write the ratio, or its inverse if it is under 1, to two significant figures."""
-    return f"{float(f'{10 ** abs(log10_lr):.2g}'):,.10g}"
+def ratio_in_figures(ratio: Ratio) -> str:
+    """Write the ratio, or its inverse if it is under 1, to two significant figures.
+
+    A bounded ratio is rounded down, so that "at least" stays true.
+    """
+    two_figures = Context(prec=2, rounding=ROUND_DOWN if ratio.bounded else ROUND_HALF_EVEN)
+    return f"{float(two_figures.create_decimal(10 ** abs(ratio.log10_lr))):,.10g}"
+
+
+def opinion_in_words(ratio: Ratio | None) -> str:
+    return ratio.opinion.text if ratio else "No opinion is given"
+
+
+def log10_lr_in_words(ratio: Ratio | None) -> str:
+    """Write a log10 ratio so that it can follow the words "log10 LR"."""
+    if ratio is None:
+        return "withheld"
+    limit = "at least " if ratio.log10_lr > 0 else "at most "
+    return f"{limit if ratio.bounded else ''}{ratio.log10_lr:+.2f}"
+
+
+def strength_in_words(ratio: Ratio) -> str:
+    """Write how many times as probable the writing is under the proposition that the ratio supports."""
+    return f"{'at least' if ratio.bounded else 'about'} {ratio_in_figures(ratio)} times as probable"
 
 
 @contextmanager

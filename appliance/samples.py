@@ -82,6 +82,7 @@ class Extraction:
     script: str
     synthetic: bool
     model: str
+    """The extraction version that made it."""
     pages: tuple[PageRecord, ...]
     profile: bytes = field(repr=False)
     words: bytes | None = field(default=None, repr=False)

@@ -2,14 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from appliance.disk import write_whole
-from models.runtime import model_version
+from appliance.settings import Settings
+from models.evidence.families import SiteCalibration
+from models.evidence.policy import Policy
+from models.manifest import model_version
 from scanner.errors import UsageError
-
-if TYPE_CHECKING:
-    from models.validation.site import SiteCalibration
 
 
 def history(data: Path) -> list[Path]:
@@ -17,7 +16,7 @@ def history(data: Path) -> list[Path]:
     return sorted((data / "calibration").glob("[0-9]*.site"))
 
 
-def current(data: Path) -> "SiteCalibration | None":
+def current(data: Path) -> SiteCalibration | None:
     """Return the calibration in force, or None if there is none or it was fitted for other weights."""
     files = history(data)
     if not files:
@@ -26,14 +25,17 @@ def current(data: Path) -> "SiteCalibration | None":
     return site if site.model == model_version() else None
 
 
-@lru_cache(1)
-def _parsed(stored: bytes) -> "SiteCalibration":
-    from models.validation.site import SiteCalibration
+def policy(data: Path, settings: Settings) -> Policy:
+    """Return the threshold and the calibration under which every interface gives its answers."""
+    return Policy(settings.counter.light_threshold, current(data))
 
+
+@lru_cache(1)
+def _parsed(stored: bytes) -> SiteCalibration:
     return SiteCalibration.from_bytes(stored)
 
 
-def adopt(data: Path, site: "SiteCalibration") -> None:
+def adopt(data: Path, site: SiteCalibration) -> None:
     folder = data / "calibration"
     folder.mkdir(parents=True, exist_ok=True)
     number = 1 + max((int(file.stem) for file in folder.glob("[0-9]*.*")), default=0)

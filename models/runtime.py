@@ -1,6 +1,5 @@
 """The shipped weights, and LiteRT to run them."""
 
-import hashlib
 import os
 import threading
 from functools import cache
@@ -29,20 +28,8 @@ def weights_folder() -> Path:
 
 
 def is_trained(family: str) -> bool:
-    """Whether the weights cover a script, or `signature`."""
+    """Whether the weights hold a calibration for a family of writing, such as `latin` or `signature`."""
     return (weights_folder() / f"calibration-{family}.npz").exists()
-
-
-def checksums() -> dict[str, str]:
-    """SHA-256 of each weight file."""
-    folder = weights_folder()
-    files = sorted(path for path in folder.rglob("*") if path.suffix in (".tflite", ".npz"))
-    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
-
-
-@cache
-def model_version() -> str:
-    return hashlib.sha256(repr(checksums()).encode()).hexdigest()[:12]
 
 
 def _allocate_quietly(interpreter: Interpreter) -> None:
@@ -106,9 +93,3 @@ def table(name: str) -> dict[str, NDArray]:
     """The fitted arrays that go with the networks: densities, projections and calibrations."""
     with np.load(weights_folder() / f"{name}.npz") as arrays:
         return dict(arrays)
-
-
-def forget_weights() -> None:
-    """For training, which writes new ones as it goes."""
-    for cached in (model_version, network, table):
-        cached.cache_clear()

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,3 +21,16 @@ def pytest_collection_modifyitems(config, items):
 def pytest_terminal_summary(terminalreporter):
     if not CORPUS:
         terminalreporter.write_line("Tests on the corpus were left out: set SAMEHAND_CORPUS to its folder to run them.")
+
+
+@pytest.fixture
+def own_weights(tmp_path, monkeypatch):
+    """A copy of the shipped weights that is in use for this test alone. Call `forget_weights` after changing it."""
+    from models.manifest import forget_weights
+    from models.runtime import weights_folder
+
+    folder = shutil.copytree(weights_folder(), tmp_path / "weights")
+    monkeypatch.setenv("SAMEHAND_WEIGHTS", str(folder))
+    forget_weights()
+    yield folder
+    forget_weights()

@@ -3,14 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from appliance.text_files import decode
 from scanner.errors import UnusableInput
 
+T = TypeVar("T")
+
+YES_OR_NO = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
 MAX_BYTES = 256 << 20
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 50
@@ -36,6 +40,18 @@ class Row:
                 delimiter=self.listing.delimiter,
             )
         return self.cells[self.listing.columns[column]].strip() if column in self.listing.columns else ""
+
+    def choice(self, column: str, choices: Mapping[str, T], wanted: str) -> T:
+        """Return what the cell stands for. `wanted` tells the user what to write if it is none of the choices."""
+        if (cell := self.text(column).lower()) not in choices:
+            raise UnusableInput(
+                "Line {line} has '{cell}' under {column}. Write {wanted}.",
+                line=self.line,
+                cell=cell,
+                column=column,
+                wanted=wanted,
+            )
+        return choices[cell]
 
     def files(self, column: str) -> tuple[Path, ...]:
         names = [name.strip() for name in self.text(column).split(";") if name.strip()]

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, BinaryIO
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from appliance.answers import naming_file
-from appliance.settings import data_folder
 from appliance.workers import Workers
 from models.evidence.opinion import Kind
+from models.evidence.policy import Policy
 from models.evidence.result import SOURCES, Result
 from scanner.errors import SamehandError
 
 if TYPE_CHECKING:
-    from models.profile import Profile
+    from models.evidence.profile import Profile
 
 ROWS_PER_JOB = 32
 NEW_FILES_PER_JOB = 4
@@ -35,6 +35,7 @@ class FilePair:
     questioned: Files
     known: tuple[Path, ...]
     """Each is a sample of its own."""
+    one_hand: bool = False
 
     @property
     def samples(self) -> list[Files]:
@@ -69,12 +70,10 @@ def _analyse(files: Files, kind: Kind) -> bytes:
 
 
 def _compare(
-    pairs: list[FilePair], analysed: dict[Files, bytes], sources: Sequence[str]
+    pairs: list[FilePair], analysed: dict[Files, bytes], sources: Sequence[str], policy: Policy
 ) -> list[Result | SamehandError]:
-    from appliance.site_calibration import current
     from models.comparison import compare
 
-    site = current(data_folder())
     loaded = {sample: pickle.loads(content) for sample, content in analysed.items()}
 
     def answer(pair: FilePair) -> Result | SamehandError:
@@ -82,7 +81,7 @@ def _compare(
         if refused := [each for each in profiles if isinstance(each, SamehandError)]:
             return refused[0]
         try:
-            return compare(profiles[0], profiles[1:], sources, site)
+            return compare(profiles[0], profiles[1:], sources, policy, pair.one_hand)
         except SamehandError as error:
             return error
 
@@ -124,14 +123,14 @@ def _jobs(pairs: Iterable[FilePair], analysed: Iterator[bytes], spool: _Spool) -
 
 
 def answers_of(
-    workers: Workers, pairs: Iterable[FilePair], kind: Kind, sources: Sequence[str] = SOURCES
+    workers: Workers, pairs: Iterable[FilePair], kind: Kind, policy: Policy, sources: Sequence[str] = SOURCES
 ) -> Iterator[Result | SamehandError]:
-    """Each pair's result under the site's calibration, or why it has none, in order."""
+    """Each pair's result under the site's policy, or why it has none, in order."""
     ahead, pairs = tee(pairs)
     with tempfile.TemporaryFile() as file:
         spool = _Spool(file)
         jobs = (
-            (job, {sample: spool.get(sample) for sample in _first_mentions(job)}, sources)
+            (job, {sample: spool.get(sample) for sample in _first_mentions(job)}, sources, policy)
             for job in _jobs(pairs, _analysed(workers, _first_mentions(ahead), kind), spool)
         )
         for answers in workers.map(_compare, jobs):

@@ -7,33 +7,51 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import tee
 from pathlib import Path
+from typing import NamedTuple
 
 from tqdm import tqdm
 
+from appliance import site_calibration
 from appliance.answers import error_message
-from appliance.batch.lists import Listing, Row, column_name
+from appliance.batch.lists import YES_OR_NO, Listing, Row, column_name
 from appliance.batch.runner import FilePair, answers_of
 from appliance.disk import check_writable, replacing
-from appliance.settings import data_folder
+from appliance.settings import data_folder, load_settings
 from appliance.spreadsheet import escape_formula
 from appliance.workers import Workers
-from models.evidence.opinion import Kind, opinion_of
+from models.evidence.opinion import Kind
+from models.evidence.policy import Policy
+from models.evidence.result import Result
+from models.manifest import model_version
 from scanner.errors import SamehandError, UnusableInput, UsageError
 
 GIVEN = ("questioned", "known")
-ADDED = ("log10_lr", "opinion", "error")
+
+
+class Outcome(NamedTuple):
+    """The cells that are added to a row. A refusal has only an error, and a withheld ratio a light and notes."""
+
+    log10_lr: str = ""
+    opinion: str = ""
+    error: str = ""
+    light: str = ""
+    notes: str = ""
+
+    @classmethod
+    def of(cls, answer: Result | SamehandError) -> "Outcome":
+        if isinstance(answer, SamehandError):
+            return cls(error=escape_formula(error_message(answer)))
+        outcome = cls(light=answer.light.value, notes=" ".join(note.text for note in answer.notes))
+        ratio = answer.ratio
+        return outcome._replace(log10_lr=repr(ratio.log10_lr), opinion=ratio.opinion.text) if ratio else outcome
+
+
+ADDED = Outcome._fields
 
 
 def pair_of(row: Row) -> FilePair:
-    return FilePair(row.files("questioned"), row.files("known"))
-
-
-def _weights() -> tuple[str, bytes]:
-    from appliance.site_calibration import current
-    from models.runtime import model_version
-
-    site = current(data_folder())
-    return model_version(), hashlib.sha256(site.to_bytes() if site else b"").digest()
+    one_hand = row.choice("one_hand", YES_OR_NO | {"": False}, "1, 0 or nothing")
+    return FilePair(row.files("questioned"), row.files("known"), one_hand)
 
 
 class Journal:
@@ -44,8 +62,8 @@ class Journal:
         self._states: dict[Path, tuple] = {}
         self.file = path.open("a+", buffering=1, errors="replace")
         self.file.seek(0)
-        lines = (line.split() for line in self.file if line.endswith(" .\n"))
-        self.earlier = {words[0]: float(words[1]) for words in lines if len(words) == 3}
+        lines = (line.split("\t") for line in self.file if line.endswith("\t.\n"))
+        self.earlier = {cells[0]: Outcome(*cells[1:-1]) for cells in lines if len(cells) == len(ADDED) + 2}
         self.file.write("\n")  # Ends a line that a kill cut short.
 
     def _state(self, path: Path) -> tuple:
@@ -55,62 +73,90 @@ class Journal:
         return self._states[path]
 
     def stamp(self, pair: FilePair) -> str:
-        state = self._method, [[self._state(path) for path in files] for files in pair.samples]
+        state = self._method, pair.one_hand, [[self._state(path) for path in files] for files in pair.samples]
         return hashlib.sha256(repr(state).encode()).hexdigest()[:32]
 
-    def add(self, pair: FilePair, log10_lr: float) -> None:
-        self.file.write(f"{self.stamp(pair)} {log10_lr!r} .\n")
+    def add(self, pair: FilePair, outcome: Outcome) -> None:
+        self.file.write("\t".join([self.stamp(pair), *outcome, ".\n"]))
 
 
 def _outcomes(
-    workers: Workers, listing: Listing, kind: Kind, sources: Sequence[str], journal: Journal
-) -> Iterator[float | SamehandError]:
-    def task(row: Row) -> FilePair | float | SamehandError:
+    workers: Workers, listing: Listing, kind: Kind, policy: Policy, sources: Sequence[str], journal: Journal
+) -> Iterator[Outcome]:
+    def task(row: Row) -> FilePair | Outcome:
+        """Return the pair to compare, or the row's outcome if that is already known."""
         try:
             pair = pair_of(row)
         except UnusableInput as error:
-            return error
+            return Outcome.of(error)
         return journal.earlier.get(journal.stamp(pair), pair)
 
     tasks, ahead = tee(map(task, listing))
-    answers = answers_of(workers, (each for each in ahead if isinstance(each, FilePair)), kind, sources)
+    answers = answers_of(workers, (each for each in ahead if isinstance(each, FilePair)), kind, policy, sources)
     for each in tasks:
-        if not isinstance(each, FilePair):
+        if isinstance(each, Outcome):
             yield each
-        elif isinstance(answer := next(answers), SamehandError):
-            yield answer
-        else:
-            journal.add(each, float(answer.log10_lr))
-            yield float(answer.log10_lr)
+            continue
+        outcome = Outcome.of(next(answers))
+        if not outcome.error:
+            journal.add(each, outcome)
+        yield outcome
 
 
-def _write(listing: Listing, outcomes: Sequence[float | str], output: Path) -> None:
-    """Each outcome is a ratio, or the reason why there is none."""
-    names = [column_name(heading) for heading in listing.header]
-    kept = [index for index, name in enumerate(names) if name not in ADDED]
+def _earlier_answers(names: Sequence[str]) -> range:
+    """The columns that an earlier run added, if the list is such a run's output. Release 0.2.0 added only three."""
+    for added in (ADDED, ADDED[:3]):
+        for start in range(len(names)):
+            if tuple(names[start : start + len(added)]) == added:
+                return range(start, start + len(added))
+    return range(0)
+
+
+def _kept_columns(header: Sequence[str]) -> dict[int, str]:
+    """The list's own columns by their index, with the heading that each gets among the answers."""
+    names = [column_name(heading) for heading in header]
+    replaced = _earlier_answers(names)
+    kept: dict[int, str] = {}
+    for index, name in enumerate(names):
+        if index in replaced:
+            continue
+        heading = name if name in GIVEN else header[index]
+        if name in ADDED:
+            heading = f"given_{name}"
+            while heading in (*names, *kept.values()):
+                heading = f"given_{heading}"
+        kept[index] = heading
+    return kept
+
+
+def _write(listing: Listing, outcomes: Sequence[Outcome], output: Path) -> None:
+    kept = _kept_columns(listing.header)
     with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*(names[index] if names[index] in GIVEN else listing.header[index] for index in kept), *ADDED])
-        for row, each in zip(listing, outcomes, strict=True):
-            added = ["", "", escape_formula(each)] if isinstance(each, str) else [repr(each), opinion_of(each).text, ""]
-            writer.writerow([*(row.cells[index] for index in kept), *added])
+        writer.writerow([*kept.values(), *ADDED])
+        for row, outcome in zip(listing, outcomes, strict=True):
+            writer.writerow([*(row.cells[index] for index in kept), *outcome])
 
 
 def answer_list(pairs: Path, output: Path, kind: Kind, sources: Sequence[str], jobs: int) -> Counter[str]:
-    """Returns how many rows were answered, refused, and taken from an earlier run."""
+    """Returns how many rows were answered, had their ratio withheld, were refused, and came from an earlier run."""
     listing = Listing(pairs, GIVEN)
     if output.exists() and output.samefile(pairs):
         raise UsageError("The answers would overwrite the list. Give -o another name.")
     check_writable(output)
     journal_path = output.with_name(f"{output.name}.resume")
-    with Workers(jobs) as workers:
-        journal = Journal(journal_path, (kind, sorted(sources), next(workers.map(_weights, [()] * jobs))))
-        with journal.file:
-            arriving = tqdm(
-                _outcomes(workers, listing, kind, sources, journal), total=len(listing), unit="pair", disable=None
-            )
-            outcomes = [error_message(each) if isinstance(each, SamehandError) else each for each in arriving]
+    policy = site_calibration.policy(data_folder(), load_settings())
+    calibration = hashlib.sha256(policy.calibration.to_bytes() if policy.calibration else b"").digest()
+    journal = Journal(journal_path, (kind, sorted(sources), model_version(), calibration, policy.light_threshold))
+    with journal.file, Workers(jobs) as workers:
+        arriving = _outcomes(workers, listing, kind, policy, sources, journal)
+        outcomes = list(tqdm(arriving, total=len(listing), unit="pair", disable=None))
     _write(listing, outcomes, output)
     journal_path.unlink()
-    refused = sum(isinstance(each, str) for each in outcomes)
-    return Counter(answered=len(outcomes) - refused, refused=refused, resumed=len(journal.earlier))
+    answered = [each for each in outcomes if not each.error]
+    return Counter(
+        answered=len(answered),
+        withheld=sum(not each.log10_lr for each in answered),
+        refused=len(outcomes) - len(answered),
+        resumed=len(journal.earlier),
+    )

@@ -16,7 +16,7 @@ class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *unused: object, **also_unused: object) -> None:
         from importlib.metadata import version
 
-        from models.runtime import model_version
+        from models.manifest import model_version
 
         print(f"samehand {version('samehand')}, model {model_version()}")
         parser.exit()

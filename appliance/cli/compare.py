@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from appliance.cli.options import Subparsers, add_jobs, add_json, add_method, jobs_of, print_json
+from appliance.cli.options import Subparsers, add_jobs, add_json, add_method, add_one_hand, jobs_of, print_json
 
 if TYPE_CHECKING:
     from models.evidence.result import Result
@@ -16,6 +16,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("questioned", type=Path, metavar="QUESTIONED")
     parser.add_argument("known", type=Path, nargs="+", metavar="KNOWN", help="samples of one person")
     add_method(parser)
+    add_one_hand(parser)
     add_json(parser)
     parser.add_argument("--report", type=Path, metavar="FILE.pdf", help="also write a report")
     parser.set_defaults(run=_compare)
@@ -28,40 +29,43 @@ def register(subparsers: Subparsers) -> None:
     parser.set_defaults(run=_batch)
 
 
-def _print(result: "Result", light: str) -> None:
-    from appliance.answers import ratio_in_figures
+def _print(result: "Result") -> None:
+    from appliance.answers import log10_lr_in_words, opinion_in_words, strength_in_words
 
-    low, high = result.interval
-    likelier, other = ("first", "second") if result.log10_lr >= 0 else ("second", "first")
-    print(f"{result.opinion.text} ({light} light)")
-    print(f"log10 LR {result.log10_lr:+.2f}, interval {low:+.2f} to {high:+.2f}")
-    times = ratio_in_figures(result.log10_lr)
-    print(f"\nThe writing is about {times} times as probable if the {likelier} is true as the {other}:")
-    for number, proposition in enumerate(result.propositions, 1):
-        print(f"  {number}. {proposition}")
-    print("\nSources: " + ", ".join(f"{name} {share:+.2f}" for name, share in result.sources.items()))
+    ratio = result.ratio
+    interval = ", interval {:+.2f} to {:+.2f}".format(*ratio.interval) if ratio and ratio.has_interval else ""
+    print(f"{opinion_in_words(ratio)} ({result.light} light)")
+    print(f"log10 LR {log10_lr_in_words(ratio)}{interval}")
+    if ratio:
+        likelier, other = ("first", "second") if ratio.log10_lr >= 0 else ("second", "first")
+        print(f"\nThe writing is {strength_in_words(ratio)} if the {likelier} is true as the {other}:")
+        for number, proposition in enumerate(result.propositions, 1):
+            print(f"  {number}. {proposition}")
+        print("\nSources: " + ", ".join(f"{name} {share:+.2f}" for name, share in ratio.shares.items()))
     print(f"Model: {result.model}")
     if result.synthetic:
         print("Note: A sample is a synthetic specimen, not a person's writing.")
     for note in result.notes:
         print(f"Note: {note.text}")
+    if result.doubt:
+        print("If you know that one person wrote it, give --one-hand.")
 
 
 def _compare(options: argparse.Namespace) -> None:
+    from appliance import site_calibration
     from appliance.answers import naming_file, result_to_json
     from appliance.disk import write_whole
     from appliance.settings import data_folder, load_settings
-    from appliance.site_calibration import current
     from appliance.workers import cores
     from models.analysis import analyse, profile_of
     from models.comparison import compare
-    from models.evidence.opinion import light_of
     from models.runtime import use_threads
     from scanner.errors import UsageError
     from scanner.files import read_pages
 
     use_threads(cores())
-    settings, site = load_settings(), current(data_folder())
+    settings = load_settings()
+    policy = site_calibration.policy(data_folder(), settings)
     files = [options.questioned, *options.known]
     if options.report and options.report.resolve() in [path.resolve() for path in files]:
         raise UsageError("The output would overwrite a sample. Give it another name.")
@@ -71,16 +75,16 @@ def _compare(options: argparse.Namespace) -> None:
             if options.report:
                 analyses.append(analyse(read_pages(path), options.kind))
             profiles.append(analyses[-1].profile if analyses else profile_of(read_pages(path), options.kind))
-    result = compare(profiles[0], profiles[1:], options.sources, site)
-    light = light_of(result.log10_lr, settings.counter.light_threshold)
+    result = compare(profiles[0], profiles[1:], options.sources, policy, options.one_hand)
     if options.report:
         from appliance.work.reporting import report_of_files
 
-        write_whole(options.report, report_of_files(result, files, analyses, settings.counter.site, site is not None))
+        site_calibrated = policy.calibration is not None
+        write_whole(options.report, report_of_files(result, files, analyses, settings.counter.site, site_calibrated))
     if options.json:
-        print_json(result_to_json(result) | {"light": light})
+        print_json(result_to_json(result))
     else:
-        _print(result, light)
+        _print(result)
 
 
 def _batch(options: argparse.Namespace) -> None:
@@ -88,4 +92,6 @@ def _batch(options: argparse.Namespace) -> None:
 
     tally = answer_list(options.pairs, options.output, options.kind, options.sources, jobs_of(options))
     resumed = ", continuing an interrupted run" if tally["resumed"] else ""
-    print(f"{tally['answered']} answered and {tally['refused']} refused{resumed}: {options.output}", file=sys.stderr)
+    withheld = f" ({tally['withheld']} with the ratio withheld)" if tally["withheld"] else ""
+    counts = f"{tally['answered']} answered{withheld} and {tally['refused']} refused"
+    print(f"{counts}{resumed}: {options.output}", file=sys.stderr)

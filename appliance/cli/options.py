@@ -36,6 +36,10 @@ def add_method(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--sources", type=_sources, default=everything, metavar="LIST", help=f"any of {everything}")
 
 
+def add_one_hand(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--one-hand", action="store_true", help="confirm that each sample is in one person's hand")
+
+
 def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=positive, metavar="N", help="processes to use (default: one a core, up to 4)")
 

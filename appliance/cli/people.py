@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from appliance.cli.options import Subparsers, add_jobs, add_json, add_kind, jobs_of, print_json
+from appliance.cli.options import Subparsers, add_jobs, add_json, add_kind, add_one_hand, jobs_of, print_json
 from appliance.cli.session import actor, confirm, opened_service, opened_store
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("identify", help="list the enrolled people who may have written a sample")
     parser.add_argument("file", type=Path, metavar="FILE")
     add_kind(parser)
+    add_one_hand(parser)
     add_json(parser)
     parser.set_defaults(run=_identify)
 
@@ -125,18 +126,22 @@ def _import(options: argparse.Namespace) -> int:
 
 
 def _identify(options: argparse.Namespace) -> None:
+    from appliance.answers import log10_lr_in_words
     from appliance.samples import Original
     from appliance.work.enrolment import identify
 
     with opened_service() as service:
-        shortlist = identify(service, actor(), service.extract_sample([Original.read(options.file)], options.kind))
+        questioned = service.extract_sample([Original.read(options.file)], options.kind)
+        shortlist = identify(service, actor(), questioned, options.one_hand)
     if options.json:
         match = shortlist.match.name if shortlist.match else None
-        candidates = list(map(vars, shortlist.candidates))
+        candidates = [each.to_json() for each in shortlist.candidates]
         print_json({"candidates": candidates, "match": match, "synthetic": shortlist.synthetic})
         return
     for rank, each in enumerate(shortlist.candidates, 1):
-        print(f"{rank:2}. log10 LR {each.log10_lr:+.2f}  {each.name}  {each.reference}".rstrip())
+        print(f"{rank:2}. log10 LR {log10_lr_in_words(each.result.ratio)}  {each.name}  {each.reference}".rstrip())
+        for note in each.obstacles:
+            print(f"    {note.text}")
     print(
         f"{shortlist.match.name} stands clear of the rest." if shortlist.match else "Nobody stands clear of the rest."
     )

@@ -100,7 +100,7 @@ def _spot(options: argparse.Namespace) -> None:
         indexes.clear()
         try:
             with naming_file(path):
-                profile_of(read_pages(path), seen=lambda page: indexes.append(spotting.WordIndex.of([page])))
+                profile_of(read_pages(path), on_reading=lambda page: indexes.append(spotting.WordIndex.of([page])))
         except Refusal as refusal:
             refusals.append(refusal)
             continue

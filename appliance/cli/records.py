@@ -91,18 +91,20 @@ def _expire(options: argparse.Namespace) -> None:
 
 
 def _verify(options: argparse.Namespace) -> None:
+    from appliance.answers import log10_lr_in_words, opinion_in_words, result_from_json
     from appliance.work.export import recompute, verify
 
     verified = verify(options.file, options.device)
-    case, answer = verified.case, verified.case["answer"]
+    case, given = verified.case, result_from_json(verified.case["answer"])
     again = recompute(verified) if options.recompute else None
     if options.json:
-        print_json({"device": verified.device, "case": case["id"], "log10_lr": answer["log10_lr"], "recomputed": again})
+        ratios = {"log10_lr": given.log10_lr, "recomputed": again.log10_lr if again else None}
+        print_json({"device": verified.device, "case": case["id"], **ratios})
         return
     print(f"Case {case['id']} is as device {verified.device} signed it.")
-    print(f"{answer['opinion']['text']}: log10 LR {answer['log10_lr']:+.2f}, model {answer['model']}.")
+    print(f"{opinion_in_words(given.ratio)}: log10 LR {log10_lr_in_words(given.ratio)}, model {given.model}.")
     if again is not None:
-        print(f"Recomputed from the originals: log10 LR {again:+.2f}.")
+        print(f"Recomputed from the originals: log10 LR {log10_lr_in_words(again.ratio)}.")
     if not options.device:
         print("Anyone can make a key: check that fingerprint against the device's status page, or give --device.")
 

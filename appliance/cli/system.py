@@ -29,16 +29,18 @@ def _doctor(options: argparse.Namespace) -> int:
     from appliance.system.checks import model_checks, run_checks
     from appliance.workers import cores
     from firmware.panel import has_gpio
-    from models.runtime import checksums, use_threads
+    from models.manifest import Manifest
+    from models.runtime import use_threads
 
     use_threads(cores())
     # lgpio leaves a file in the working directory.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         wired = has_gpio()
-    checks = run_checks(data_folder(), scanner_of(load_settings()), wired) + model_checks()
+    settings = load_settings()
+    checks = run_checks(data_folder(), settings, scanner_of(settings), wired) + model_checks()
     if options.json:
         listed = [{"name": check.name, "state": check.state, "text": check.text} for check in checks]
-        print_json({"checks": listed, "checksums": checksums()})
+        print_json({"checks": listed, "checksums": Manifest.of_folder().checksums})
     else:
         for check in checks:
             print(f"{check.state:<8} {check.name:<12} {check.text}")

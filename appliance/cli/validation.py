@@ -30,7 +30,7 @@ def _validate(options: argparse.Namespace) -> None:
 
     from appliance.disk import replacing
     from appliance.settings import data_folder, load_settings
-    from appliance.site_calibration import current
+    from appliance.site_calibration import policy
     from appliance.validation.lists import validate
     from appliance.validation.report import figure_rows, validation_report
     from appliance.workers import Workers
@@ -39,12 +39,13 @@ def _validate(options: argparse.Namespace) -> None:
     if options.report.suffix.lower() != ".pdf":
         raise UsageError("The report is a PDF. End its name in .pdf.")
     with replacing(options.report) as draft, Workers(jobs_of(options)) as workers:
-        validation = validate(workers, options.pairs, options.kind, load_settings().counter.light_threshold)
+        validation = validate(workers, options.pairs, options.kind, policy(data_folder(), load_settings()))
         rows = figure_rows(validation.trials)
-        draft.write_bytes(validation_report(validation, rows, datetime.now(), current(data_folder()) is not None))
+        draft.write_bytes(validation_report(validation, rows, datetime.now()))
     for name, value, interval in rows:
         print(f"{name:<52}{value:>8}  ({interval})")
-    print(f"{len(validation.conditions)} pairs, {validation.refusals.total()} refused: {options.report}")
+    withheld = f", {validation.withheld} withheld" if validation.withheld else ""
+    print(f"{len(validation.conditions)} pairs{withheld}, {validation.refusals.total()} refused: {options.report}")
 
 
 def _calibrate(options: argparse.Namespace) -> None:

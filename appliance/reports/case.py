@@ -9,7 +9,7 @@ import numpy as np
 from reportlab.lib.units import inch, mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
 
-from appliance.answers import ratio_in_figures
+from appliance.answers import log10_lr_in_words, opinion_in_words, strength_in_words
 from appliance.reports.content import CaseReport, SampleFile
 from appliance.reports.drawings import scale
 from appliance.reports.layout import (
@@ -26,8 +26,9 @@ from appliance.reports.layout import (
     title,
 )
 from appliance.reports.text import Text
-from models.evidence.result import Exhibit, Panel
-from models.runtime import model_version
+from models.evidence.explanation import Exhibit, Panel
+from models.evidence.ratio import Ratio
+from models.manifest import model_version
 from models.validation.rates import error_rates
 from scanner.files import read_pages
 from scanner.page import Raster
@@ -45,6 +46,8 @@ SOURCE_NAMES = {
     "characters": "Single characters",
     "style": "Shapes of strokes",
 }
+TITLES = {"text": "Handwriting comparison", "signature": "Signature comparison"}
+FALSE_PAIRS = {"text": "Different writers", "signature": "Forgeries"}
 LIMITS = {
     "text": "It assumes that both samples were written naturally. Disguise and imitation were not considered.",
     "signature": "It does not consider a signer who disguises their own signature, nor pen pressure or stroke order.",
@@ -67,7 +70,7 @@ def case_report(report: CaseReport) -> bytes:
 
 def _summary(report: CaseReport) -> Iterator[Flowable]:
     result = report.result
-    yield title("Signature comparison" if result.kind == "signature" else "Handwriting comparison")
+    yield title(TITLES[result.kind])
     facts = {
         "Case": report.reference,
         "Known writer": report.person,
@@ -82,21 +85,27 @@ def _summary(report: CaseReport) -> Iterator[Flowable]:
     for number, proposition in enumerate(result.propositions, 1):
         yield paragraph(f"{number}.  {proposition}")
     yield from heading("The machine's opinion")
-    yield Text(result.opinion.text, 14, bold=True, after=2 * mm)
-    yield scale(result)
-    yield Spacer(0, 2 * mm)
-    likelier, other = (1, 2) if result.log10_lr >= 0 else (2, 1)
-    low, high = (f"{end:+.2f}" for end in result.interval)
-    spread = f"with an interval of {low} to {high}" if low != high else "which is the most that may be claimed here"
-    times = ratio_in_figures(result.log10_lr)
-    yield paragraph(
-        f"The writing is about {times} times as probable if proposition {likelier} is true as it is "
-        f"if proposition {other} is. The log10 likelihood ratio (LR) is {result.log10_lr:+.2f}, {spread}."
-    )
+    yield Text(opinion_in_words(result.ratio), 14, bold=True, after=2 * mm)
+    if result.ratio:
+        yield from _ratio(result.ratio)
+    else:
+        yield paragraph("The likelihood ratio is withheld, because the finding below makes it void.")
     yield from (alert(note.text) for note in result.notes)
-    if len(result.sources) > 1:
-        shares = [(name, SOURCE_NAMES.get(name, ""), f"{share:+.2f}") for name, share in result.sources.items()]
+    if result.ratio and len(result.ratio.shares) > 1:
+        shares = [(name, SOURCE_NAMES.get(name, ""), f"{share:+.2f}") for name, share in result.ratio.shares.items()]
         yield table([("Source", "What it measures", "Share of log10 LR"), *shares], (1, 3, 2))
+
+
+def _ratio(ratio: Ratio) -> Iterator[Flowable]:
+    yield scale(ratio)
+    yield Spacer(0, 2 * mm)
+    likelier, other = (1, 2) if ratio.log10_lr >= 0 else (2, 1)
+    interval = ", with an interval of {:+.2f} to {:+.2f}".format(*ratio.interval) if ratio.has_interval else ""
+    bound = " It lies at its bound: the calibration data can support no stronger claim." if ratio.bounded else ""
+    yield paragraph(
+        f"The writing is {strength_in_words(ratio)} if proposition {likelier} is true as it is if proposition {other} "
+        f"is. The log10 likelihood ratio (LR) is {log10_lr_in_words(ratio)}{interval}.{bound}"
+    )
 
 
 def _examiner(report: CaseReport) -> Iterator[Flowable]:
@@ -117,7 +126,7 @@ def _reliability(report: CaseReport) -> Iterator[Flowable]:
         rows = [
             ("Kind of sample", result.condition),
             (
-                f"{'Forgeries' if result.kind == 'signature' else 'Different writers'} given a green light",
+                f"{FALSE_PAIRS[result.kind]} given a green light",
                 f"{rates['wrong_green']:.1%} of {rates['different_pairs']:,.0f} pairs",
             ),
             ("The same writer given a red light", f"{rates['wrong_red']:.1%} of {rates['same_pairs']:,.0f} pairs"),

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from models.evidence.result import Panel, Result
+from models.evidence.explanation import Panel
+from models.evidence.result import Result
 from scanner.page import Raster
 
 

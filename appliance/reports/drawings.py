@@ -11,7 +11,7 @@ from reportlab.lib.colors import Color, HexColor, white
 from appliance.reports.layout import RULE, SHADE, WIDTH
 from appliance.reports.text import BOLD, INK, MUTED, REGULAR
 from models.evidence.opinion import STEP_STARTS
-from models.evidence.result import Result
+from models.evidence.ratio import Ratio
 
 STRENGTHS = (("No", "conclusion"), ("Weak",), ("Moderate",), ("Moderately", "strong"), ("Strong",))
 PENS = ((HexColor("#0b5cad"), None), (HexColor("#b8500a"), (5, 2)), (MUTED, (1, 2)))
@@ -22,14 +22,14 @@ def _label(x: float, y: float, text: str, anchor: str = "middle", colour: Color 
     return String(x, y, text, fontName=font, fontSize=7, textAnchor=anchor, fillColor=colour)
 
 
-def scale(result: Result) -> Drawing:
+def scale(ratio: Ratio) -> Drawing:
     """The nine steps as equal boxes, with the ratio and its interval marked above them."""
     drawing = Drawing(WIDTH, 72)
     box = WIDTH / 9
     starts = [*STEP_STARTS, STEP_STARTS[-1] + 2]
     edges = [-start for start in reversed(starts)] + starts
     for step in range(-4, 5):
-        left, chosen = (step + 4) * box, step == result.opinion.step
+        left, chosen = (step + 4) * box, step == ratio.opinion.step
         drawing.add(Rect(left, 26, box, 26, fillColor=INK if chosen else SHADE, strokeColor=white, strokeWidth=1.5))
         words = STRENGTHS[abs(step)]
         for row, word in enumerate(words):
@@ -37,7 +37,7 @@ def scale(result: Result) -> Drawing:
             drawing.add(_label(left + box / 2, y, word, colour=white if chosen else INK))
         if step > -4:
             drawing.add(_label(left, 17, f"{edges[step + 4]:+g}", colour=MUTED))
-    low, at, high = np.interp([result.interval[0], result.log10_lr, result.interval[1]], edges, np.arange(10) * box)
+    low, at, high = np.interp([ratio.interval[0], ratio.log10_lr, ratio.interval[1]], edges, np.arange(10) * box)
     drawing.add(Line(low, 62, high, 62, strokeColor=MUTED, strokeWidth=2))
     drawing.add(Polygon([at, 54, at - 5, 68, at + 5, 68], fillColor=INK, strokeColor=white))
     drawing.add(_label(0, 4, "← Support for different writers", "start", font=BOLD))

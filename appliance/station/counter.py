@@ -73,7 +73,7 @@ class Counter:
             if visit.activity or self._host.starting:
                 panel.busy()
             elif visit.case:
-                panel.opinion(visit.case.light)
+                panel.opinion(visit.case.light.value)
             elif visit.troubled or not self._host.working:
                 panel.fault()
             else:
@@ -137,7 +137,7 @@ class Counter:
             if visit.activity:
                 raise Conflict("The counter is still working. Wait, or cancel.")
             visit.clerk = clerk if visit.empty else visit.clerk or clerk
-            visit.case = visit.problem = visit.doubt = None
+            visit.case = visit.problem = None
             visit.activity, visit.progress = activity, (0, 0.0)
             visit.cancel.clear()
             self.publish_state()
@@ -184,18 +184,15 @@ class Counter:
         self.publish_state()
         fresh = [part.sample for part in (*visit.parts["questioned"], *visit.parts["known"])]
         person_id = visit.person.id if visit.person else None
-        unfiled = casework.compare_samples(self.service, fresh[0], fresh[1:], person_id)
-        doubts = [note for note in unfiled.answer.result.notes if note.topic == "several_hands"]
-        if doubts and not visit.confirmed:
-            visit.doubt = doubts[0]
-        elif not visit.cancel.is_set():
+        unfiled = casework.compare_samples(self.service, fresh[0], fresh[1:], person_id, visit.one_hand)
+        if not visit.cancel.is_set():
             actor = visit.clerk or BUTTONS
             visit.case = casework.file_case(self.service, actor, fresh, unfiled, person_id, "", visit.last_case_id)
             visit.last_case_id = visit.case.id
 
     def _part_to_fill(self, visit: Visit, side: Side, resuming: bool = False) -> Part:
         """New pages take the place of refused ones, and add to good ones."""
-        visit.confirmed = False
+        visit.one_hand = False
         parts = visit.parts[side] = [part for part in visit.parts[side] if not part.problem]
         if sum(len(part.originals) for part in parts) >= MAX_FILES:
             raise UnusableInput("There are too many files. Use at most {count}.", count=MAX_FILES)
@@ -262,7 +259,7 @@ class Counter:
             person = people.get(db, person_id)
 
         def step(visit: Visit) -> None:
-            visit.person, visit.parts["known"] = person, []
+            visit.person, visit.parts["known"], visit.one_hand = person, [], False
 
         self._begin(clerk, step)
 
@@ -278,7 +275,7 @@ class Counter:
         """The same sheets are looked at again in the other mode."""
 
         def step(visit: Visit) -> None:
-            visit.kind, visit.confirmed = kind, False
+            visit.kind, visit.one_hand = kind, False
             for part in (*visit.parts["known"], *visit.parts["questioned"]):
                 part.extraction, part.problem, part.edits = None, None, {}
 
@@ -300,11 +297,11 @@ class Counter:
         self._begin(clerk, step)
 
     def go_on(self, clerk: str) -> None:
-        """Compare what is there, after a scanner fault or a doubt."""
-        doubted = self.visit.doubt is not None
+        """Compare what is there. After a finding of several hands, this is the clerk's word that it is one."""
+        doubted = bool((case := self.visit.case) and case.answer.result.doubt)
 
         def step(visit: Visit) -> None:
-            visit.confirmed = visit.confirmed or doubted
+            visit.one_hand = visit.one_hand or doubted
 
         self._begin(clerk, step)
 
@@ -321,7 +318,7 @@ class Counter:
         with self._changed:
             if self.visit.case:
                 self.clear()
-            elif self.visit.pair_refused or self.visit.doubt:
+            elif self.visit.pair_refused:
                 self.visit.parts["questioned"] = []  # This sheet is another try.
             if not self.visit.activity:
                 self.scan(clerk, self.visit.next_side, scanner)

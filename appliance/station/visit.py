@@ -10,7 +10,6 @@ from appliance.store.cases import Case
 from appliance.store.people import Person
 from models.edits import Edits
 from models.evidence.opinion import Kind
-from models.evidence.result import Note
 from scanner.errors import SamehandError, UnusableInput
 
 Side = Literal["known", "questioned"]
@@ -53,9 +52,8 @@ class Visit:
     """Where the activity is, or where a scanner fault interrupted it."""
     progress: tuple[int, float] = (0, 0.0)
     problem: SamehandError | None = None
-    doubt: Note | None = None
-    """Why the operator must first say which writing is meant."""
-    confirmed: bool = False
+    one_hand: bool = False
+    """The clerk has confirmed that the present samples are each in one hand."""
     case: Case | None = None
     """The answer for the samples as they are now."""
     last_case_id: int | None = None
@@ -75,7 +73,7 @@ class Visit:
 
     @property
     def troubled(self) -> bool:
-        return bool(self.problem or self.doubt or any(part.problem for parts in self.parts.values() for part in parts))
+        return bool(self.problem or any(part.problem for parts in self.parts.values() for part in parts))
 
     @property
     def pair_refused(self) -> bool:
@@ -88,7 +86,7 @@ class Visit:
         parts = [*self.parts["known"], *self.parts["questioned"]]
         unread = any(not (part.extraction or part.problem) for part in parts)
         stopped = unread or self.complete or bool(self.side and self.ready(self.side))
-        return stopped and not (self.activity or self.case or self.doubt or self.pair_refused)
+        return stopped and not (self.activity or self.case or self.pair_refused)
 
     @property
     def next_side(self) -> Side:

@@ -21,6 +21,7 @@ ACTIONS = {
     "case.exported": "Case exported",
     "case.finished": "Case finished",
     "case.noted": "Note added",
+    "case.one_hand": "One hand confirmed",
     "case.opened": "Case opened",
     "case.referred": "Case referred to an examiner",
     "case.repeated": "Repeats an earlier case",

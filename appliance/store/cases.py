@@ -12,7 +12,8 @@ from appliance.store import audit, people, samples
 from appliance.store.database import Conflict, NotFound, Transaction, now
 from appliance.store.words import MAX_TEXT, checked, match_expression, searchable
 from models.edits import Edits
-from models.evidence.opinion import SCALE, Kind, Light
+from models.evidence.light import Light
+from models.evidence.opinion import SCALE, Kind
 from models.evidence.result import Result
 from scanner.errors import UsageError
 
@@ -38,7 +39,6 @@ class CaseSummary:
 @dataclass(frozen=True)
 class Answer:
     result: Result
-    light: Light
     edits: tuple[Edits, ...]
     """The edits of each of the case's samples."""
     calibration: bytes | None = None
@@ -89,13 +89,17 @@ def summary(db: Transaction, case_id: int) -> CaseSummary:
     )
     if not rows:
         raise NotFound("There is no such case. It may have been erased.")
-    return CaseSummary(**rows[0])
+    row = rows[0]
+    return CaseSummary(light=Light(row.pop("light")), **row)
+
+
+def _result(row: dict[str, Any]) -> Result:
+    return result_from_json(json.loads(row["result"]) | {"light": row["light"]})
 
 
 def _answer(row: dict[str, Any]) -> Answer:
     edits = tuple(map(edits_from_json, json.loads(row["edits"])))
-    result = result_from_json(json.loads(row["result"]))
-    return Answer(result, row["light"], edits, row["content"], row["created"], row["actor"])
+    return Answer(_result(row), edits, row["content"], row["created"], row["actor"])
 
 
 def sample_ids(db: Transaction, case_id: int) -> list[int]:
@@ -142,8 +146,7 @@ def newest_of_text(db: Transaction, limit: int, before: int | None = None) -> li
 
 
 def latest_result(db: Transaction, case_id: int) -> Result:
-    stored = db.value("SELECT result FROM answers WHERE case_id = ? ORDER BY id DESC LIMIT 1", case_id)
-    return result_from_json(json.loads(stored))
+    return _result(db.rows("SELECT result, light FROM answers WHERE case_id = ? ORDER BY id DESC LIMIT 1", case_id)[0])
 
 
 def waiting(db: Transaction, limit: int = 100) -> int:
@@ -168,7 +171,7 @@ def add_answer(db: Transaction, actor: str, case_id: int, answer: Answer, action
     if sha256:
         db.run("INSERT OR IGNORE INTO calibrations VALUES (?, ?)", sha256, answer.calibration)
     result, edits = json.dumps(result_to_json(answer.result)), json.dumps(list(map(edits_to_json, answer.edits)))
-    columns = {"light": answer.light, "result": result, "edits": edits, "calibration": sha256}
+    columns = {"light": answer.result.light.value, "result": result, "edits": edits, "calibration": sha256}
     _insert_vouched(db, actor, action, "answers", case_id, **columns)
 
 
@@ -184,7 +187,7 @@ def add(
         people.touch(db, person_id)
     audit.record(db, actor, "case.opened", case_id, person_id)
     add_answer(db, actor, case_id, answer)
-    if answer.light == "amber":
+    if answer.result.light is Light.AMBER:
         set_status(db, actor, case_id, "referred")
     _index(db, case_id)
     return case_id

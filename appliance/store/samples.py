@@ -20,6 +20,7 @@ class StoredSample:
     script: str
     synthetic: bool
     model: str
+    """The extraction version that made its profile, or that refused it."""
     pages: tuple[PageRecord, ...]
     edits: Edits
     provenance: Provenance

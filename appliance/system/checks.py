@@ -4,14 +4,18 @@ import os
 import shutil
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from appliance import site_calibration
+from appliance.settings import Settings
 from appliance.system import clock, selftest
-from models.runtime import checksums, is_trained, model_version
+from models.evidence.light import Light
+from models.manifest import Manifest, model_version
+from models.runtime import is_trained
+from models.systems import trained_families
 from scanner.devices import Scanner
 from scanner.devices.faults import NoScanner
 from scanner.errors import SamehandError
@@ -34,7 +38,17 @@ class Check:
         return self.template.format(**self.values)
 
 
-def run_checks(data: Path, scanner: Scanner | None, panel_wired: bool) -> list[Check]:
+OUT_OF_REACH = {
+    Light.GREEN: Check(
+        "green light", "warning", "With light_threshold = {threshold}, no ratio can light green for: {conditions}."
+    ),
+    Light.RED: Check(
+        "red light", "warning", "With light_threshold = {threshold}, no ratio can light red for: {conditions}."
+    ),
+}
+
+
+def run_checks(data: Path, settings: Settings, scanner: Scanner | None, panel_wired: bool) -> list[Check]:
     """Those that are quick enough for a web page."""
     return [
         _scanner(scanner),
@@ -44,6 +58,7 @@ def run_checks(data: Path, scanner: Scanner | None, panel_wired: bool) -> list[C
         _clock(data),
         _weights(),
         _calibration(data),
+        *lights_out_of_reach(data, settings),
     ]
 
 
@@ -98,10 +113,10 @@ def _weights() -> Check:
         selftest.check_weights()
     except SamehandError as error:
         return Check("weights", "fault", error.template, error.values)
-    about = {"model": model_version(), "count": len(checksums())}
+    about = {"model": model_version(), "count": len(Manifest.of_folder().checksums)}
     if selftest.record():
         return Check("weights", "ok", "The {count} files of model {model} match their checksums.", about)
-    return Check("weights", "warning", "Model {model} has no recorded checksums. Record its known answers.", about)
+    return Check("weights", "warning", "Model {model} has no known answers to be tested against. Record them.", about)
 
 
 def _calibration(data: Path) -> Check:
@@ -113,6 +128,21 @@ def _calibration(data: Path) -> Check:
     if site_calibration.history(data):
         return Check("calibration", "warning", "This site's calibration is for an earlier model. Calibrate again.")
     return Check("calibration", "ok", "The shipped calibration is in use.")
+
+
+def lights_out_of_reach(data: Path, settings: Settings) -> list[Check]:
+    """Warn of each light that no ratio can reach in some condition, as its bound there is short of the threshold."""
+    try:
+        selftest.check_weights()
+        policy = site_calibration.policy(data, settings)
+    except SamehandError:
+        return []  # The checks of the weights and of the calibration report this.
+    unreachable = policy.out_of_reach(trained_families())
+    values = {
+        light: {"threshold": f"{policy.light_threshold:g}", "conditions": ", ".join(conditions)}
+        for light, conditions in unreachable.items()
+    }
+    return [replace(OUT_OF_REACH[light], values=values[light]) for light in unreachable]
 
 
 def model_checks() -> list[Check]:

@@ -1,7 +1,7 @@
 """The known-answer test: fixed specimens through the whole pipeline, against the answers recorded with the weights.
 
 Weights fresh from training have no record. They only have to tell the specimens' writers apart, until their answers
-are recorded: python -m appliance.system.selftest --record
+are recorded. One command records both the manifest and the answers: python -m appliance.system.selftest --record
 """
 
 import argparse
@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from models.evidence.opinion import Kind
+from models.manifest import MANIFEST_FILE, Manifest, write_manifest
 from models.refusals import Refusal
-from models.runtime import checksums, weights_folder
+from models.runtime import weights_folder
 from scanner.errors import SamehandError
 from scanner.files import encode, read_pages
 from scanner.specimens import Specimen, draw
@@ -30,7 +31,7 @@ SHARE_TOLERANCE = 0.5
 """Wider, because one letter read differently moves weight from one source to another."""
 
 Answers = dict[str, list[list[float]]]
-"""For each set, the same writer's and then another's ratio, each followed by its sources' shares. Empty if refused."""
+"""For each set that gets ratios, the same writer's and then another's, each followed by its sources' shares."""
 
 
 class SelfTestFailed(SamehandError):
@@ -53,8 +54,16 @@ def record() -> dict | None:
 
 
 def check_weights() -> None:
-    if (recorded := record()) and (changed := checksums().items() ^ recorded["checksums"].items()):
+    """Hold the weight files to their manifest, and the known answers to the model version that they were made with."""
+    present = Manifest.of_folder()
+    try:
+        manifest = Manifest.recorded()
+    except (ValueError, LookupError, TypeError):
+        raise _changed(MANIFEST_FILE) from None
+    if manifest and (changed := present.checksums.items() ^ manifest.checksums.items()):
         raise _changed(min(changed)[0])
+    if (recorded := record()) and recorded.get("model") != present.model_version:
+        raise _changed(RECORD_FILE)
 
 
 def _answers_of(name: str, kind: Kind) -> list[list[float]]:
@@ -64,10 +73,11 @@ def _answers_of(name: str, kind: Kind) -> list[list[float]]:
     files = (SPECIMENS / f"{name}-{role}.png" for role in ("known", "same", "other"))
     try:
         known, *others = (profile_of(read_pages(file), kind) for file in files)
-        results = [compare(questioned, [known]) for questioned in others]
+        ratios = [compare(questioned, [known], one_hand=True).ratio for questioned in others]
     except Refusal:
         return []  # A site's own weights need not know every script.
-    return [[round(float(part), 3) for part in (each.log10_lr, *each.sources.values())] for each in results]
+    given = [[round(part, 3) for part in (each.log10_lr, *each.shares.values())] for each in ratios if each]
+    return given if len(given) == len(others) else []
 
 
 def answers() -> Answers:
@@ -99,7 +109,8 @@ def self_test() -> None:
 
 def write_record() -> Answers:
     given = answers()
-    content = {"format": 1, "checksums": checksums(), "answers": given}
+    write_manifest()
+    content = {"format": 2, "model": Manifest.of_folder().model_version, "answers": given}
     (weights_folder() / RECORD_FILE).write_text(json.dumps(content, indent=1) + "\n")
     return given
 
@@ -115,7 +126,7 @@ def write_specimens() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--record", action="store_true", help="take the present weights' answers as the right ones")
+    parser.add_argument("--record", action="store_true", help="take the present weights and their answers as right")
     parser.add_argument("--draw", action="store_true", help="draw the specimens afresh")
     options = parser.parse_args()
     try:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from models.evidence.light import Light
 from models.validation.metrics import cllr, cllr_min, eer
 
 RESAMPLES = 500
@@ -17,12 +18,12 @@ RATES_OF_ERROR = ("wrong_green", "wrong_red", "misleading_different", "misleadin
 @dataclass(frozen=True, eq=False)
 class Trials:
     log10_lr: NDArray[np.float64]
-    """0 for a refused pair, so that refusing is never free."""
+    """0 for a pair that was refused or whose ratio was withheld, so that giving no ratio is never free."""
     same: NDArray[np.bool_]
     writers: NDArray[np.int_]
     """For each pair, the numbers of the questioned and the known writer."""
-    threshold: float
-    """The |log10 LR| from which a light is green or red."""
+    light: NDArray[np.str_]
+    """The light that each pair got, findings included. A refused pair counts as amber."""
 
     @property
     def writer_count(self) -> int:
@@ -53,18 +54,18 @@ def by_signer(writers: NDArray[np.int_]) -> NDArray[np.int_]:
     return np.column_stack([np.where(np.isin(questioned, known), questioned, known), known])
 
 
-def figures(log10_lr: NDArray, same: NDArray, threshold: float) -> dict[str, float]:
+def figures(log10_lr: NDArray, same: NDArray, light: NDArray) -> dict[str, float]:
     one, two = log10_lr[same], log10_lr[~same]
     return {
         "cllr": cllr(log10_lr, same),
         "cllr_min": cllr_min(log10_lr, same),
         "eer": eer(log10_lr, same),
-        "wrong_green": np.mean(two >= threshold),
-        "wrong_red": np.mean(one <= -threshold),
+        "wrong_green": np.mean(light[~same] == Light.GREEN),
+        "wrong_red": np.mean(light[same] == Light.RED),
         "misleading_different": np.mean(two > 0),
         "misleading_same": np.mean(one < 0),
-        "amber_different": np.mean(np.abs(two) < threshold),
-        "amber_same": np.mean(np.abs(one) < threshold),
+        "amber_different": np.mean(light[~same] == Light.AMBER),
+        "amber_same": np.mean(light[same] == Light.AMBER),
     }
 
 
@@ -79,7 +80,7 @@ def intervals(trials: Trials) -> dict[str, tuple[float, float]]:
         copies = drawn[known] * np.where(questioned == known, 1, drawn[questioned])
         same = trials.same.repeat(copies)
         if same.any() and not same.all():
-            draws.append(figures(trials.log10_lr.repeat(copies), same, trials.threshold))
+            draws.append(figures(trials.log10_lr.repeat(copies), same, trials.light.repeat(copies)))
     bounds = {name: np.quantile([draw[name] for draw in draws], [0.025, 0.975]) for name in draws[0]}
     for name in RATES_OF_ERROR:
         # A bootstrap cannot draw an error that was never seen. This is the most that the writers might still hide.

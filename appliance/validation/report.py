@@ -14,7 +14,7 @@ from appliance.reports.layout import WIDTH, alert, caption, document, heading, m
 from appliance.validation.figures import RESAMPLES, Trials, cross_entropy, error_curve, figures, intervals
 from appliance.validation.lists import Validation
 from models.evidence.opinion import PROPOSITIONS, SCALE, opinion_of
-from models.runtime import model_version
+from models.manifest import model_version
 from models.validation.metrics import cllr, eer, pav
 
 NAMES = {
@@ -46,25 +46,27 @@ def figure_rows(trials: Trials) -> list[tuple[str, str, str]]:
     """Each figure's name, value and interval, as they are printed."""
     bounds = intervals(trials)
     rows = []
-    for name, value in figures(trials.log10_lr, trials.same, trials.threshold).items():
+    for name, value in figures(trials.log10_lr, trials.same, trials.light).items():
         form = ".3f" if name.startswith("cllr") else ".2%"
         rows.append((NAMES[name], f"{value:{form}}", " to ".join(f"{end:{form}}" for end in bounds[name])))
     return rows
 
 
-def validation_report(
-    validation: Validation, rows: list[tuple[str, str, str]], issued: datetime, site_calibrated: bool
-) -> bytes:
-    trials = validation.trials
+def validation_report(validation: Validation, rows: list[tuple[str, str, str]], issued: datetime) -> bytes:
+    trials, site_calibrated = validation.trials, validation.policy.calibration is not None
     facts = [
         ("List", validation.name),
         ("SHA-256", validation.sha256),
         ("Pairs", f"{trials.same.sum():,} by the same writer and {(~trials.same).sum():,} by different writers"),
         ("Writers", f"{trials.writer_count:,}, as far as the list tells them apart"),
         ("Refused", f"{validation.refusals.total():,} pairs, each counted as a ratio of 1"),
+        ("Withheld", f"{validation.withheld:,} pairs, each counted as amber and as a ratio of 1"),
         ("Propositions", "\n".join(PROPOSITIONS[validation.kind])),
         ("Model", f"{model_version()}, with {'this site’s' if site_calibrated else 'the shipped'} calibration"),
-        ("Lights", f"Green or red from a log10 LR of ±{trials.threshold:g}"),
+        (
+            "Lights",
+            f"From a log10 LR of ±{validation.policy.light_threshold:g}, unless a finding acts on the light",
+        ),
     ]
     story = [title("Validation report"), table(facts, (1, 6), header=False)]
     if trials.writer_count < FEW_WRITERS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from appliance.samples import Sample
 from appliance.store import audit, cases, people, samples
@@ -9,8 +10,10 @@ from appliance.store.cases import Answer, Case
 from appliance.store.database import Conflict, NotFound
 from appliance.work import jobs
 from appliance.work.service import Service, comparable_references
-from models.edits import PageEdits
-from models.runtime import model_version
+from models.edits import Edits, PageEdits
+from models.evidence.explanation import Explanation
+from models.evidence.opinion import Kind
+from models.manifest import model_version
 from scanner.errors import UnusableInput
 
 
@@ -22,8 +25,15 @@ class UnfiledAnswer:
     enrolled_ids: list[int]
 
 
+def _none_enrolled(kind: Kind) -> UnusableInput:
+    return {
+        "text": UnusableInput("No handwriting in this script is enrolled for this person. Scan a known sample."),
+        "signature": UnusableInput("No signature is enrolled for this person. Scan a known signature."),
+    }[kind]
+
+
 def compare_samples(
-    service: Service, questioned: Sample, known: Sequence[Sample], person_id: int | None
+    service: Service, questioned: Sample, known: Sequence[Sample], person_id: int | None, one_hand: bool = False
 ) -> UnfiledAnswer:
     """Compare the questioned sample with `known` and with the person's enrolled samples."""
     enrolled = []
@@ -33,13 +43,11 @@ def compare_samples(
             people.get(db, person_id)
             enrolled = comparable_references(db, person_id, questioned.extraction)
     if not (known or enrolled):
-        if questioned.extraction.kind == "signature":
-            raise UnusableInput("No signature is enrolled for this person. Scan a known signature.")
-        raise UnusableInput("No handwriting in this script is enrolled for this person. Scan a known sample.")
+        raise _none_enrolled(questioned.extraction.kind)
     fresh = [questioned, *known]
     profiles = [each.extraction.profile for each in fresh] + [each.profile for each in enrolled]
     edits = [each.edits for each in fresh] + [each.sample.edits for each in enrolled]
-    return UnfiledAnswer(service.compare_profiles(profiles, edits), [each.sample.id for each in enrolled])
+    return UnfiledAnswer(service.compare_profiles(profiles, edits, one_hand), [each.sample.id for each in enrolled])
 
 
 def file_case(
@@ -71,9 +79,10 @@ def open_case(
     known: Sequence[Sample],
     person_id: int | None = None,
     reference: str = "",
+    one_hand: bool = False,
 ) -> Case:
     """Compare the samples and store them as a case."""
-    unfiled = compare_samples(service, questioned, known, person_id)
+    unfiled = compare_samples(service, questioned, known, person_id, one_hand)
     return file_case(service, actor, [questioned, *known], unfiled, person_id, reference)
 
 
@@ -98,19 +107,36 @@ def edit(
         return case
     if after != PageEdits():
         edits[position][page] = after
-    answer = service.compare_profiles(
-        [_profile(service, *each) for each in zip(case.samples, edits, strict=True)], edits
-    )
+    changed = [name for name, value in vars(after).items() if value != getattr(before, name)]
+    answer = _answer_again(service, case, edits, case.answer.result.one_hand)
+    return _revise(service, actor, case, answer, "case.edited", sample=position, page=page, changed=changed)
+
+
+def confirm_one_hand(service: Service, actor: str, case_id: int) -> Case:
+    """Answer a case again on the examiner's word that it is in one hand, if its ratio was withheld for several."""
+    with service.store.reading() as db:
+        case = cases.get(db, case_id)
+    if not case.answer.result.doubt:
+        return case
+    return _revise(service, actor, case, _answer_again(service, case, case.answer.edits, True), "case.one_hand")
+
+
+def _answer_again(service: Service, case: Case, edits: Sequence[Edits], one_hand: bool) -> Answer:
+    profiles = [_profile(service, sample, its_edits) for sample, its_edits in zip(case.samples, edits, strict=True)]
+    return service.compare_profiles(profiles, edits, one_hand)
+
+
+def _revise(service: Service, actor: str, case: Case, answer: Answer, action: str, **detail: Any) -> Case:
+    """Store a new answer to a case, with the audit entry for the action that led to it."""
     with service.store.writing() as db:
-        if len(cases.get(db, case_id).answers) != len(case.answers):
+        if len(cases.get(db, case.id).answers) != len(case.answers):
             raise Conflict("Someone else has just edited this case. Look at it again, then repeat your edit.")
-        changed = [name for name, value in vars(after).items() if value != getattr(before, name)]
-        audit.record(db, actor, "case.edited", case_id, sample=position, page=page, changed=changed)
-        cases.add_answer(db, actor, case_id, answer, "answer.revised")
-        return cases.get(db, case_id)
+        audit.record(db, actor, action, case.id, **detail)
+        cases.add_answer(db, actor, case.id, answer, "answer.revised")
+        return cases.get(db, case.id)
 
 
-def _profile(service: Service, sample: samples.StoredSample, edits: dict[int, PageEdits]) -> bytes:
+def _profile(service: Service, sample: samples.StoredSample, edits: Edits) -> bytes:
     if edits == sample.edits:
         service.reextract(sample)
         with service.store.reading() as db:
@@ -123,14 +149,14 @@ def edited_files(service: Service, case: Case, position: int) -> jobs.EditedFile
     return jobs.EditedFiles(service.originals(case.samples[position].id), case.answer.edits[position])
 
 
-def explanation(service: Service, case: Case) -> jobs.Explanation:
+def explanation(service: Service, case: Case) -> Explanation:
     """Explain a case's answer. The explanation is empty once the model has changed, as it would no longer be true."""
     if case.answer.result.model != model_version():
-        return jobs.Explanation()
+        return Explanation()
     key = case.id, len(case.answers)
     if not (explained := service.explained.get(key)):
         files = [edited_files(service, case, position) for position in range(len(case.samples))]
         explained = service.workers.call(jobs.explain_files, files, case.kind)
     service.explained.clear()
     service.explained[key] = explained
-    return explained
+    return explained if case.answer.result.ratio else explained.without_ratios()

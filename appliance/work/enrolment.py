@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from appliance import site_calibration
+from appliance.answers import result_to_json
 from appliance.samples import Provenance, Sample
 from appliance.store import audit, cases, people, samples
 from appliance.store.database import Conflict, NotFound, Transaction
 from appliance.work.service import Service, comparable_references, group_of, update_gallery
+from models.evidence.light import Light
+from models.evidence.notes import Effect, Note
+from models.evidence.profile import Profile
+from models.evidence.result import Result
 from models.gallery import Gallery
-from models.profile import Profile
 from models.refusals import SameScan
+from models.systems import profile_from_bytes
 from scanner.errors import UnusableInput
 
 
@@ -38,7 +43,17 @@ class Candidate:
     id: int
     name: str
     reference: str
-    log10_lr: float
+    result: Result
+
+    @property
+    def obstacles(self) -> list[Note]:
+        """The findings that keep this candidate from being named, however strong the likeness."""
+        return [note for note in self.result.notes if note.effect in (Effect.WITHHOLDS, Effect.BARS_GREEN)]
+
+    def to_json(self) -> dict[str, Any]:
+        answer = result_to_json(self.result)
+        person = {"id": self.id, "name": self.name, "reference": self.reference}
+        return person | {name: answer[name] for name in ("log10_lr", "bounded", "light", "notes")}
 
 
 @dataclass(frozen=True)
@@ -56,10 +71,14 @@ def _person(db: Transaction, actor: str, who: int | PersonName) -> int:
 
 
 def _unlike(service: Service, sample: Sample, others: list[bytes]) -> bool:
+    """Whether a new sample lights red against the person's others, which are taken to be in their one hand."""
+    if not others:
+        return False
     try:
-        return bool(others) and service.compare_profiles([sample.extraction.profile, *others], []).light == "red"
+        answer = service.compare_profiles([sample.extraction.profile, *others], [], one_hand=True)
     except UnusableInput:
         return False
+    return answer.result.light is Light.RED
 
 
 def enrol(service: Service, actor: str, who: int | PersonName, fresh: Sequence[Sample]) -> Enrolment:
@@ -125,7 +144,7 @@ def _gallery(service: Service, db: Transaction, group: tuple[str, str]) -> Galle
     return gallery
 
 
-def identify(service: Service, actor: str, questioned: Sample) -> Shortlist:
+def identify(service: Service, actor: str, questioned: Sample, one_hand: bool = False) -> Shortlist:
     """Rank the enrolled people as writers of the questioned sample, which is not kept."""
     service.check_health()
     service.reextract_everyone()
@@ -135,22 +154,20 @@ def identify(service: Service, actor: str, questioned: Sample) -> Shortlist:
 
         def load(person_id: int) -> list[Profile]:
             loaded.append(person_id)
-            return [Profile.from_bytes(each.profile) for each in comparable_references(db, person_id, extraction)]
+            return [profile_from_bytes(each.profile) for each in comparable_references(db, person_id, extraction)]
 
         gallery = _gallery(service, db, group_of(extraction))
         try:
-            found = gallery.identify(
-                Profile.from_bytes(extraction.profile), load, site_calibration.current(service.store.data)
-            )
+            found = gallery.identify(profile_from_bytes(extraction.profile), load, service.policy, one_hand)
         except SameScan:
             raise SameScan(
                 "This is a copy of a sample that is enrolled for {name}. Search with other writing.",
                 name=people.get(db, loaded[-1]).name,
             ) from None
-        listed = [(people.get(db, person_id), float(log10_lr)) for person_id, log10_lr in found.candidates]
+        listed = [(people.get(db, person_id), result) for person_id, result in found.candidates]
     with service.store.writing() as db:
         audit.record(db, actor, "search.identified", person_id=found.match)
-    candidates = [Candidate(person.id, person.name, person.reference, log10_lr) for person, log10_lr in listed]
+    candidates = [Candidate(person.id, person.name, person.reference, result) for person, result in listed]
     return Shortlist(
         candidates, next((each for each in candidates if each.id == found.match), None), extraction.synthetic
     )

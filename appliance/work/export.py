@@ -13,7 +13,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from appliance.answers import result_to_json
+from appliance.answers import log10_lr_in_words, result_from_json, result_to_json
 from appliance.samples import Original, edits_from_json, edits_to_json, pages_of
 from appliance.store import samples
 from appliance.store.cases import Answer, Case
@@ -21,8 +21,10 @@ from appliance.store.database import Store, now
 from appliance.work.reporting import disclose
 from models.analysis import profile_of
 from models.comparison import compare
-from models.evidence.result import SOURCES
-from models.runtime import model_version
+from models.evidence.families import SiteCalibration
+from models.evidence.policy import Policy
+from models.evidence.result import Result
+from models.manifest import model_version
 from scanner.errors import SamehandError, UnusableInput
 from scanner.files import MAX_BYTES
 
@@ -48,7 +50,6 @@ def device_fingerprint(store: Store) -> str:
 
 def answer_to_json(answer: Answer) -> dict[str, Any]:
     return result_to_json(answer.result) | {
-        "light": answer.light,
         "created": answer.created,
         "actor": answer.actor,
         "edits": list(map(edits_to_json, answer.edits)),
@@ -137,10 +138,8 @@ def verify(path: Path, device: str | None = None) -> Verified:
     return verified
 
 
-def recompute(verified: Verified) -> float:
-    """The last answer again, from the originals, the edits and the calibration in the export."""
-    from models.validation.site import SiteCalibration
-
+def recompute(verified: Verified) -> Result:
+    """Work the last answer out again from the export's originals, edits, confirmation and calibration."""
     case, answer = verified.case, verified.case["answer"]
     if answer["model"] != model_version():
         raise SamehandError(
@@ -153,11 +152,19 @@ def recompute(verified: Verified) -> float:
         originals = (Original(file["name"], verified.files[file["sha256"]]) for file in sample["files"])
         profiles.append(profile_of(pages_of(originals), case["kind"], edits_from_json(edits)))
     site = SiteCalibration.from_bytes(verified.files[answer["calibration"]]) if answer["calibration"] else None
-    log10_lr = float(compare(profiles[0], profiles[1:], SOURCES, site).log10_lr)
-    if abs(log10_lr - answer["log10_lr"]) > TOLERANCE:
+    given = result_from_json(answer)
+    found = compare(profiles[0], profiles[1:], policy=Policy(calibration=site), one_hand=given.one_hand)
+    if not _agree(given, found):
         raise SamehandError(
             "The export says log10 LR {given}, but its files give {found}. Do not rely on it.",
-            given=round(answer["log10_lr"], 2),
-            found=round(log10_lr, 2),
+            given=log10_lr_in_words(given.ratio),
+            found=log10_lr_in_words(found.ratio),
         )
-    return log10_lr
+    return found
+
+
+def _agree(one: Result, other: Result) -> bool:
+    """Whether both ratios are withheld, or both are given and are equal within the tolerance."""
+    if one.ratio and other.ratio:
+        return abs(one.ratio.log10_lr - other.ratio.log10_lr) <= TOLERANCE
+    return one.ratio is other.ratio

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from appliance.answers import naming_file
 from appliance.samples import Extraction, Original, PageRecord, Provenance, Sample, pages_of
 from appliance.workers import checkpoint
-from models.analysis import Analysis, PageReading, analyse, profile_of
-from models.cleaning.ink import move_box
+from models.analysis import analyse, explain
 from models.edits import Edits
+from models.evidence.explanation import Explanation
 from models.evidence.opinion import Kind
-from models.evidence.result import Panel
-from models.profile import Profile
+from models.features.letters.sample import PageReading
+from models.systems import SYSTEMS
 from models.text import spotting
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
@@ -35,19 +33,6 @@ class EditedFiles(NamedTuple):
     edits: Edits
 
 
-def _extract_text(pages: Iterable[Page], edits: Edits) -> tuple[Profile, list[tuple[int, Box]], bytes]:
-    """Return the profile, where the writing lies on each page, and the word index. No page is kept in memory."""
-    found, indexes = [], []
-
-    def seen(page: PageReading) -> None:
-        found.append((page.number, move_box((0, 0, page.ink.mask.shape[1], page.ink.mask.shape[0]), page.ink.to_page)))
-        indexes.append(spotting.WordIndex.of([page]))
-
-    profile = profile_of(pages, "text", edits, seen)
-    places, costs = np.vstack([each.places for each in indexes]), np.vstack([each.costs for each in indexes])
-    return profile, found, spotting.WordIndex(indexes[0].script, places, costs).to_bytes()
-
-
 def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extraction:
     """Analyse a sample page by page, and return what the store keeps of it."""
     sizes = []
@@ -58,16 +43,16 @@ def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extracti
             sizes.append(page.grey.shape[::-1])
             yield page
 
-    if kind == "text":
-        profile, found, words = _extract_text(decoded_pages(), edits)
-    else:
-        analysis = analyse(decoded_pages(), kind, edits)
-        profile, found, words = analysis.profile, list(analysis.signatures), None
+    indexes: list[spotting.WordIndex] = []
+    analysis = SYSTEMS[kind].analyse(decoded_pages(), edits, lambda page: indexes.append(spotting.WordIndex.of([page])))
+    profile, words = analysis.profile, spotting.WordIndex.join(indexes).to_bytes() if indexes else None
     pages = tuple(
-        PageRecord(width, height, [_integer_box(box) for page, box in found if page == number])
+        PageRecord(width, height, [_integer_box(box) for page, box in analysis.found if page == number])
         for number, (width, height) in enumerate(sizes)
     )
-    return Extraction(kind, profile.script, bool(profile.synthetic), profile.model, pages, profile.to_bytes(), words)
+    return Extraction(
+        kind, profile.script, bool(profile.synthetic), profile.extraction, pages, profile.to_bytes(), words
+    )
 
 
 def sample_of_file(path: Path, kind: Kind, provenance: Provenance) -> Sample:
@@ -141,25 +126,10 @@ def printed(pdf: bytes) -> list[bytes]:
         return [png(page.render(PRINT_DPI / 72, rev_byteorder=True).to_numpy()[..., :3]) for page in document]
 
 
-@dataclass(frozen=True)
-class Explanation:
-    chart: Sequence[Panel] = ()
-    overlay: Raster | None = None
-
-
-def explain_analyses(analyses: Sequence[Analysis]) -> Explanation:
-    """Make the comparison chart of text, or the overlay of signatures. The questioned sample comes first."""
-    if analyses[0].profile.kind == "signature":
-        from models.signatures.overlay import overlay
-
-        return Explanation(overlay=overlay(analyses[0], analyses[1:]))
-    from models.text.chart import chart
-
-    return Explanation(chart=chart(analyses[0], analyses[1:]))
-
-
 def explain_files(samples: Sequence[EditedFiles], kind: Kind) -> Explanation:
-    return explain_analyses([analyse(pages_of(originals), kind, edits) for originals, edits in samples])
+    """Analyse the samples again and show what is compared. The questioned sample comes first."""
+    questioned, *known = (analyse(pages_of(originals), kind, edits) for originals, edits in samples)
+    return explain(questioned, known)
 
 
 def example_query(original: Original) -> spotting.Query:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from appliance.answers import log10_lr_in_words
 from appliance.reports import content
 from appliance.samples import Original
 from appliance.settings import data_folder
@@ -11,12 +12,13 @@ from appliance.store import audit, cases
 from appliance.store.cases import Case
 from appliance.store.database import Store
 from appliance.system.clock import is_trusted
-from appliance.work import casework, jobs
+from appliance.work import casework
 from appliance.work.service import Service
-from models.analysis import Analysis
+from models.analysis import explain
 from models.edits import Edits
 from models.evidence.opinion import SCALE
 from models.evidence.result import Result
+from models.evidence.system import Analysis
 
 
 def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
@@ -36,7 +38,7 @@ def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
 def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event:
     what = entry.text
     if entry.action in ("answer.given", "answer.revised"):
-        what += f": log10 LR {next(answers).result.log10_lr:+.2f}"
+        what += f": log10 LR {log10_lr_in_words(next(answers).result.ratio)}"
     return content.Event(datetime.fromisoformat(entry.created), entry.actor, what)
 
 
@@ -55,7 +57,8 @@ def report_of_files(
 ) -> bytes:
     """Return the PDF report of a comparison that is not stored. The questioned file comes first."""
     questioned, *known = (content.SampleFile(each.name, each.content) for each in map(Original.read, files))
-    explained = jobs.explain_analyses(analyses)
+    explained = explain(analyses[0], analyses[1:])
+    explained = explained if result.ratio else explained.without_ratios()
     issued = datetime.now(UTC)
     contents = content.CaseReport(
         result=result,
@@ -63,7 +66,7 @@ def report_of_files(
         known=known,
         issued=issued,
         site=site,
-        chart=[panel for panel in explained.chart if panel.source in result.sources],
+        chart=[panel for panel in explained.chart if not result.ratio or panel.source in result.ratio.shares],
         overlay=explained.overlay,
         site_calibrated=site_calibrated,
         clock_trusted=is_trusted(data_folder()),

@@ -16,11 +16,13 @@ from appliance.work import jobs
 from appliance.workers import WorkerCrashed
 from models.comparison import compare
 from models.edits import Edits
-from models.evidence.opinion import Kind, light_of
-from models.evidence.result import SOURCES
+from models.evidence.explanation import Explanation
+from models.evidence.opinion import Kind
+from models.evidence.policy import Policy
+from models.evidence.profile import Profile
 from models.gallery import Gallery, entry_of
-from models.profile import Profile
-from models.runtime import model_version
+from models.manifest import extraction_version
+from models.systems import profile_from_bytes
 from scanner.errors import UnusableInput
 
 log = logging.getLogger(__name__)
@@ -51,7 +53,7 @@ class Service:
     """Raises if no opinion may be given."""
     galleries: dict[tuple[str, str], tuple[int, Gallery]] = field(default_factory=dict)
     """A cache by kind and script. Each gallery has the version of the stored entries that it was built from."""
-    explained: dict[tuple[int, int], jobs.Explanation] = field(default_factory=dict)
+    explained: dict[tuple[int, int], Explanation] = field(default_factory=dict)
     """A cache of the last explanation, by case and number of answers, which a case's page and its report share."""
 
     def extract_sample(self, originals: Iterable[Original], kind: Kind, provenance: Provenance = UNRECORDED) -> Sample:
@@ -60,26 +62,29 @@ class Service:
         with naming_file(", ".join(original.name for original in originals)):
             return Sample(originals, self.workers.call(jobs.extract, originals, kind, {}), {}, provenance)
 
-    def compare_profiles(self, profiles: Sequence[bytes], edits: Sequence[Edits]) -> Answer:
+    @property
+    def policy(self) -> Policy:
+        return site_calibration.policy(self.store.data, self.settings)
+
+    def compare_profiles(self, profiles: Sequence[bytes], edits: Sequence[Edits], one_hand: bool = False) -> Answer:
         """Compare the first profile, which is the questioned one, with the rest."""
         self.check_health()
-        questioned, *known = map(Profile.from_bytes, profiles)
-        calibration = site_calibration.current(self.store.data)
-        result = compare(questioned, known, SOURCES, calibration)
-        light = light_of(result.log10_lr, self.settings.counter.light_threshold)
-        return Answer(result, light, tuple(edits), calibration.to_bytes() if calibration else None)
+        questioned, *known = map(profile_from_bytes, profiles)
+        policy = self.policy
+        result = compare(questioned, known, policy=policy, one_hand=one_hand)
+        return Answer(result, tuple(edits), policy.calibration.to_bytes() if policy.calibration else None)
 
     def originals(self, sample_id: int) -> tuple[Original, ...]:
         with self.store.reading() as db:
             return samples.originals(db, sample_id)
 
     def reextract(self, sample: samples.StoredSample) -> None:
-        """Analyse a sample again if another model made its profile.
+        """Analyse a sample again if another extraction version made its profile.
 
-        A refusal is stored, and the sample is then left out until the next model. After any other failure nothing is
+        A refusal is stored, and the sample is then left out until the next version. After any other failure nothing is
         stored, so the sample is tried again when it is next needed.
         """
-        if sample.model == model_version():
+        if sample.model == extraction_version():
             return
         self.check_health()
         try:
@@ -87,7 +92,7 @@ class Service:
         except UnusableInput:
             extraction = None
         with self.store.writing() as db:
-            samples.replace_extraction(db, sample.id, model_version(), extraction)
+            samples.replace_extraction(db, sample.id, extraction_version(), extraction)
             if sample.enrolled and sample.person_id:
                 update_gallery(db, sample.person_id)
 
@@ -97,7 +102,7 @@ class Service:
 
     def reextract_everyone(self) -> None:
         with self.store.reading() as db:
-            stale = samples.people_with_stale(db, model_version())
+            stale = samples.people_with_stale(db, extraction_version())
         self._reextract_people(stale)
 
     def _reextract_people(self, person_ids: Sequence[int]) -> None:
@@ -132,13 +137,13 @@ class Reference(NamedTuple):
 
 def references(db: Transaction, person_id: int) -> list[Reference]:
     """Return a person's enrolled samples that have a profile from the present model."""
-    current = (each for each in samples.enrolled(db, person_id) if each.model == model_version())
+    current = (each for each in samples.enrolled(db, person_id) if each.model == extraction_version())
     return [Reference(each, profile) for each in current if (profile := samples.profile(db, each.id))]
 
 
 def group_of(sample: Extraction | samples.StoredSample) -> tuple[str, str]:
-    """Return the kind and script within which a sample can be compared. Signatures form one group in any script."""
-    return sample.kind, sample.script if sample.kind == "text" else ""
+    """Return the kind and script within which a sample can be compared. The script of a signature is empty."""
+    return sample.kind, sample.script
 
 
 def comparable_references(db: Transaction, person_id: int, questioned: Extraction) -> list[Reference]:
@@ -149,5 +154,5 @@ def update_gallery(db: Transaction, person_id: int) -> None:
     """Rebuild a person's gallery entries from their references."""
     groups: dict[tuple[str, str], list[Profile]] = {}
     for sample, profile in references(db, person_id):
-        groups.setdefault(group_of(sample), []).append(Profile.from_bytes(profile))
+        groups.setdefault(group_of(sample), []).append(profile_from_bytes(profile))
     people.set_entries(db, person_id, {group: entry_of(profiles) for group, profiles in groups.items()})

@@ -1,1 +1,1 @@
-"""From the differences between two profiles to a calibrated opinion."""
+"""What text and signatures share: the types from a profile to a light, and the calibration between them."""

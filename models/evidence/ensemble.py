@@ -10,12 +10,12 @@ from models.odds import expit
 from models.runtime import network
 
 INTERVAL = (0.05, 0.95)
-"""Quantiles of the members."""
+"""The quantiles of the members' ratios that make the interval."""
 
 
 @dataclass(frozen=True, eq=False)
 class EnsembleLogits:
-    """Each member's natural-log ratio, one row a comparison."""
+    """Each member's natural-log ratio, with a row for each comparison and a column for each member."""
 
     logits: NDArray
 
@@ -25,13 +25,13 @@ class EnsembleLogits:
         logits = self.logits.astype(np.float64)
         return np.log10(expit(logits).mean(1) / expit(-logits).mean(1))
 
-    def spread(self, row: int) -> NDArray:
-        """The interval of one comparison's score."""
+    def interval(self, row: int) -> tuple[float, float]:
+        """The interval of one comparison's score, widened if need be to hold that score."""
         members = np.sort(self.logits[row]) / np.log(10)
         low, high = members[np.rint(np.array(INTERVAL) * (len(members) - 1)).astype(int)]
-        return np.array([min(low, self.score[row]), max(high, self.score[row])])
+        return float(min(low, self.score[row])), float(max(high, self.score[row]))
 
 
 def predict(family: str, inputs: NDArray) -> EnsembleLogits:
-    """`family` is a script, or `signature`."""
+    """Run the ensemble of the family of this name on a row of inputs for each comparison."""
     return EnsembleLogits(network(f"ensemble-{family}")(inputs))

@@ -1,10 +1,73 @@
-"""What the reader of an answer may have to be told."""
+"""Findings: what was noticed about the samples apart from the score, and what each does to the answer."""
 
-from math import ceil
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Literal
 
-from models.evidence.result import Note
 from models.refusals import N_
-from models.text.fusion import AMOUNTS
+
+Topic = Literal[
+    "more_writing",
+    "mixed_known",
+    "several_hands",
+    "one_hand",
+    "imitation",
+    "copy",
+    "plain",
+    "another_signature",
+    "odd_reference",
+]
+
+
+class Effect(Enum):
+    """What a finding does. None of them changes a ratio."""
+
+    INFORMS = auto()
+    """The note is shown, and that is all."""
+    EXPLAINS_AMBER = auto()
+    """The note is shown only if the ratio is too weak to light green or red."""
+    BARS_GREEN = auto()
+    """The light is amber where it would have been green."""
+    LIGHTS_RED = auto()
+    """The light is red, unless the ratio leans the other way. Then the two disagree, and it is amber."""
+    WITHHOLDS = auto()
+    """The ratio is void and is not given. The light is amber."""
+
+
+EFFECTS: dict[Topic, Effect] = {
+    "copy": Effect.WITHHOLDS,
+    "several_hands": Effect.WITHHOLDS,
+    "mixed_known": Effect.WITHHOLDS,
+    "another_signature": Effect.LIGHTS_RED,
+    "plain": Effect.BARS_GREEN,
+    "more_writing": Effect.EXPLAINS_AMBER,
+    "imitation": Effect.INFORMS,
+    "odd_reference": Effect.INFORMS,
+    "one_hand": Effect.INFORMS,
+}
+
+
+@dataclass(frozen=True)
+class Note:
+    """A finding, in the words that the reader of an answer is told. The template is translated before it is filled."""
+
+    topic: Topic
+    template: str
+    values: dict[str, int | str] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return self.template.format(**self.values)
+
+    @property
+    def effect(self) -> Effect:
+        return EFFECTS[self.topic]
+
+    @property
+    def doubts_one_hand(self) -> bool:
+        """Whether this is a finding that an operator lifts by confirming one hand."""
+        return self.topic in ("several_hands", "mixed_known")
+
 
 IMITATION = Note(
     "imitation",
@@ -13,28 +76,29 @@ IMITATION = Note(
 SEVERAL_HANDS = Note(
     "several_hands", N_("A sample seems to hold writing by more than one person. Confirm which writing is meant.")
 )
+ONE_HAND = Note(
+    "one_hand",
+    N_("The writing seemed to be in more than one hand. The ratio rests on the operator's word that it is not."),
+)
 COPY = Note(
     "copy",
     N_("The signature lies exactly on a reference, so it is a copy or a tracing. Refer it to an examiner."),
 )
-ANOTHER = Note(
+ANOTHER_SIGNATURE = Note(
     "another_signature",
     N_("This signature is unlike every reference. Ask whether the person signs in another way too."),
 )
-PLAIN = Note("plain", N_("So plain or short a signature is easily imitated, and can give only weak support."))
+PLAIN = Note("plain", N_("So plain or short a signature is easily imitated, and never lights green."))
+RETIRED_TEMPLATES = (N_("So plain or short a signature is easily imitated, and can give only weak support."),)
+"""Answers that earlier releases stored hold these, so they keep their translations."""
 
 
-def more_writing(questioned: float, known: float) -> tuple[Note, ...]:
-    """For an amber answer, from the words on each side."""
-    templates = (
-        N_("There is too little questioned writing to decide. Lines to ask for: {lines} more."),
-        N_("There is too little known writing to decide. Lines to ask for: {lines} more."),
-    )
-    return tuple(
-        Note("more_writing", template, {"lines": ceil((AMOUNTS["page"] - words) / AMOUNTS["line"])})
-        for template, words in zip(templates, (questioned, known), strict=True)
-        if words < AMOUNTS["page"]
-    )
+def more_writing(side: Literal["questioned", "known"], lines: int) -> Note:
+    templates = {
+        "questioned": N_("There is too little questioned writing to decide. Lines to ask for: {lines} more."),
+        "known": N_("There is too little known writing to decide. Lines to ask for: {lines} more."),
+    }
+    return Note("more_writing", templates[side], {"lines": lines})
 
 
 def mixed_known(index: int) -> Note:

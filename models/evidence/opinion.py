@@ -1,15 +1,13 @@
-"""The nine-step verbal scale, and the light that goes with it."""
+"""The propositions, and the nine-step verbal scale."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["text", "signature"]
-Light = Literal["green", "amber", "red"]
+"""The kind of comparison. Each has a likelihood-ratio system of its own."""
 
 STEP_STARTS = (0.5, 1.0, 2.0, 3.0)
 """The |log10 LR| from which each step of support starts."""
-LIGHT_THRESHOLD = 1.0
-"""The |log10 LR| from which green or red is lit by default."""
 
 SCALE = {
     -4: "Strong support for different writers",
@@ -45,9 +43,3 @@ def opinion_of(log10_lr: float) -> Opinion:
     strength = sum(abs(log10_lr) >= start for start in STEP_STARTS)
     step = strength if log10_lr > 0 else -strength
     return Opinion(step, SCALE[step])
-
-
-def light_of(log10_lr: float, threshold: float = LIGHT_THRESHOLD) -> Light:
-    if abs(log10_lr) < threshold:
-        return "amber"
-    return "green" if log10_lr > 0 else "red"

@@ -12,11 +12,13 @@ from models.reading.ctc import best_path
 from models.reading.recogniser import Recognised, recognise
 from models.reading.routes import Lexicon, map_transcript
 from models.reading.segmenting.cuts import characters_of, cut
-from models.reading.segmenting.gaps import Clusters, clusters_of, word_gap_odds
-from models.reading.segmenting.lines import find_lines
+from models.reading.segmenting.gaps import Clusters, clusters_of, wide_gaps, word_gap_odds
+from models.reading.segmenting.lines import LineImage, find_lines
 from models.reading.segmenting.words import Span, spans_of
+from models.reading.strip import course_of
 from models.runtime import Floats, table
-from models.scripts import ScriptName
+from models.scripts import ScriptName, readable_scripts
+from scanner.errors import UnusableInput
 from scanner.page import Box
 
 GLYPH = np.dtype(
@@ -48,7 +50,7 @@ class Line:
 
     @property
     def text(self) -> str:
-        return " ".join(word.text for word in self.words)
+        return " ".join(word.text for word in self.words if word.text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,9 +124,29 @@ def _lay_out(
     return Line(hull_box(boxes), words), glyphs, np.array([xs[held], ys[held], glyph])
 
 
+def _unread_line(image: LineImage, script: ScriptName) -> Line:
+    """A line that is cut into words at its wide gaps. The words have no text."""
+    clusters = clusters_of(image.mask, course_of(image.mask, script))
+    order = np.argsort(clusters.along, kind="stable")
+    cuts = np.unique([0, *np.searchsorted(clusters.along[order], wide_gaps(clusters)), len(order)])
+    boxes = _boxes(clusters.xs[order] + image.box[0], clusters.ys[order] + image.box[1], cuts[:-1], cuts[1:])
+    return Line(hull_box(boxes), tuple(Word(tuple(box), "", np.empty((0, 0), np.float32)) for box in boxes.tolist()))
+
+
 def read(ink: Ink, edits: PageEdits) -> Layout:
-    """By the operator's transcript if there is one, else by the lexicon if there is one, else freely."""
+    """Read by the operator's transcript if there is one, else by the lexicon if there is one, else freely.
+
+    In a script that has no recogniser, the lines and words are found but there is no text and there are no characters.
+    """
     script, owner = ink.script, np.zeros(ink.mask.shape, np.uint16)
+    if script not in readable_scripts():
+        if (edits.transcript or "").strip() or edits.lexicon:
+            raise UnusableInput(
+                "Letters in this script are not read, so a transcript or lexicon is of no use. Clear it."
+            )
+        return Layout(
+            tuple(_unread_line(image, script) for image in find_lines(ink.mask)), 0.0, np.empty(0, GLYPH), owner
+        )
     recognised = recognise(find_lines(ink.mask), script)
     if not recognised:
         return Layout((), 0.0, np.empty(0, GLYPH), owner)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from models.analysis import Analysis
 from models.features.style import STRIDE
+from models.signatures.signature import Signature
 from scanner.page import Raster
 
 ZOOM = 2
@@ -17,9 +17,8 @@ UNMATCHED = (0.28, 0.46)
 """A place is marked fully where its best match is as poor as the first of these, and not at all from the second."""
 
 
-def overlay(questioned: Analysis, known: Sequence[Analysis]) -> Raster:
-    ours = questioned.profile.signatures[0]
-    references = [signature for each in known for signature in each.profile.signatures]
+def overlay(ours: Signature, references: Sequence[Signature]) -> Raster:
+    """Draw the questioned signature over the nearest of the references, in RGB."""
     theirs = min(references, key=lambda each: ours.distances(each).sum())
     cells = ours.fine.similarities(theirs.fine, ours.turn_of(theirs))
     here, there = ours.fine.middles, theirs.fine.middles

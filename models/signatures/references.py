@@ -7,16 +7,15 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from models.evidence.families import Family
 from models.signatures.signature import UNLIKE, Signature
 
-AMOUNTS = {"single": 1, "several": 5}
-"""The numbers of references that are calibrated each on their own."""
-ANCHORS = np.log(list(AMOUNTS.values()))
+FAMILY = Family("signature", {"single": 1, "several": 5})
+"""Signatures against a practised forger, calibrated for one reference and for five."""
 MOST = 10
 """More references add little, and the cost grows with their square."""
-USUAL = np.log(0.35)
-SPREAD = 0.3
-"""Of log distances, to bring them to unit scale."""
+MEAN_LOG_DISTANCE, LOG_DISTANCE_SPREAD = np.log(0.35), 0.3
+"""These bring the ensemble's inputs to unit scale. The mean also stands in for a lone reference's own variation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +48,14 @@ class References:
 
     @property
     def summary(self) -> NDArray:
-        """Their mean, with all lying as the first does."""
+        """The mean of the references' summaries, with each turned to lie as the first does."""
         return np.mean(
             [np.roll(each.coarse.summary, -self.signatures[0].turn_of(each), 0) for each in self.signatures], 0
         )
 
     @property
     def odd(self) -> list[Signature]:
-        """Of two that are unlike, neither can be blamed, and both are named."""
+        """The references that are unlike all the others. Of just two, neither can be blamed, and both are named."""
         nearest = np.nan_to_num(self.among.mean(2), nan=np.inf).min(1)
         return [each for each, own in zip(self.signatures, nearest, strict=True) if UNLIKE < own < np.inf]
 
@@ -64,7 +63,7 @@ class References:
         return np.array([questioned.distances(each) for each in self.signatures])
 
     def inputs(self, distances: NDArray) -> NDArray:
-        """For the ensemble: how far a signature is from them, and they from each other, and how many they are."""
-        among = np.nanmean(self.among, (0, 1)) if len(self.signatures) > 1 else np.full(2, np.exp(USUAL))
+        """The ensemble's inputs: the distances from the references, those among them, and their number."""
+        among = np.nanmean(self.among, (0, 1)) if len(self.signatures) > 1 else np.full(2, np.exp(MEAN_LOG_DISTANCE))
         logs = np.log(np.hstack([distances.mean(0), distances.min(0), among]))
-        return np.append((logs - USUAL) / SPREAD, self.amount - 1)
+        return np.append((logs - MEAN_LOG_DISTANCE) / LOG_DISTANCE_SPREAD, self.amount - 1)

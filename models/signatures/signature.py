@@ -40,7 +40,7 @@ Extracted = tuple[Raster, Raster]
 @dataclass(frozen=True, eq=False)
 class Signature:
     mask: Raster
-    """The large one."""
+    """The ink at the larger size, from 0 to 255."""
     coarse: Cells
     fine: Cells
 
@@ -50,7 +50,7 @@ class Signature:
 
     @cached_property
     def key(self) -> bytes:
-        """Equal for one scan given twice."""
+        """Bytes that are equal for one scan given twice."""
         return self.mask.tobytes()
 
     @cached_property
@@ -69,7 +69,7 @@ class Signature:
         return int(np.argmin(self._coarse_distances(other)))
 
     def distances(self, other: "Signature") -> NDArray:
-        """At both sizes."""
+        """The distance from another signature at the coarse and at the fine size, each from 0 to about 1."""
         coarse = self._coarse_distances(other)
         return np.array([min(coarse), self.fine.distance(other.fine, int(np.argmin(coarse)))])
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.analysis import Analysis
-from models.comparison import pooled_writing
-from models.evidence.result import Panel, Row
+from models.evidence.explanation import Panel, Row
+from models.evidence.system import Analysis
 from models.features import macro
 from models.text import letter_panels
 from models.text.fusion import macro_densities
+from models.text.profile import TextProfile, pooled_writing
 
 
-def chart(questioned: Analysis, known: Sequence[Analysis]) -> list[Panel]:
+def chart(questioned: Analysis[TextProfile], known: Sequence[Analysis[TextProfile]]) -> list[Panel]:
     ours, theirs = pooled_writing([questioned.profile]), pooled_writing([each.profile for each in known])
     distances = macro.distances(ours.macro, theirs.macro)
     columns = np.column_stack([ours.macro, theirs.macro, distances, macro_densities(ours.script).log10_lr(distances)])

@@ -7,6 +7,8 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
+from models.evidence.ensemble import predict
+from models.evidence.families import Family
 from models.evidence.result import SOURCES
 from models.features import letters, macro, style
 from models.features.naive_bayes import NaiveBayes
@@ -15,19 +17,23 @@ from models.runtime import table
 from models.scripts import ScriptName
 
 AMOUNTS = {"word": 1.0, "line": 8.0, "page": 36.0}
-"""In words: the amounts that are calibrated each on their own."""
-ANCHORS = np.log(list(AMOUNTS.values()))
+"""The amounts of writing, in words, that are calibrated each on their own."""
 AMOUNT_RANGE = np.log([0.7, 80.0])
 """More writing than the calibration has seen claims no more."""
 LARGEST_TERM = 16.0
-"""Natural log. One source's term is cut off here."""
+"""The natural-log ratio at which one source's term is cut off."""
 TERM_SCALE = 4.0
 BITS = 1 << np.arange(len(SOURCES))
 """A subset of the sources is numbered by the sum of its members' bits."""
 SUBSETS = (np.arange(1 << len(SOURCES))[:, None] & BITS) > 0
+"""The source mask of each subset, by its number: a row of one flag for each of `SOURCES`."""
 _ORDERINGS = np.array([1 / comb(len(SOURCES) - 1, size) for size in range(len(SOURCES))] + [0]) / len(SOURCES)
 SHAPLEY = np.where(SUBSETS, _ORDERINGS[SUBSETS.sum(1) - 1, None], -_ORDERINGS[SUBSETS.sum(1), None])
-"""Takes every subset's answer to what each source adds, on average over the orders in which they could be heard."""
+"""Takes every subset's ratio to each source's Shapley value: what it adds, on average over all orders of them."""
+
+
+def family_of(script: ScriptName) -> Family:
+    return Family(script, AMOUNTS)
 
 
 def amount_of(questioned: Writing, known: Writing) -> float:
@@ -72,9 +78,10 @@ def ensemble_inputs(terms: NDArray, contexts: NDArray) -> NDArray:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Of one comparison or of many, one to a row."""
+    """What the sources say about some comparisons in one script, with a row for each comparison."""
 
     terms: NDArray
+    """Each source's natural-log ratio on its own. It is zero if the source is left out or has nothing to compare."""
     contexts: NDArray
 
     @classmethod
@@ -85,15 +92,19 @@ class Evidence:
         return cls(np.column_stack(terms), contexts)
 
     def inputs(self, source_mask: NDArray) -> NDArray:
-        """`source_mask` says which sources: one row for all comparisons, or several rows for one."""
+        """The ensemble's inputs with only some sources: one mask for all comparisons, or several masks for one."""
         terms = self.terms * source_mask
         return ensemble_inputs(terms, np.broadcast_to(self.contexts, (len(terms), self.contexts.shape[1])))
+
+    def subset_scores(self, script: ScriptName) -> dict[int, NDArray]:
+        """Every comparison's score from each subset of the sources but the empty one, by the subset's number."""
+        return {number: predict(script, self.inputs(SUBSETS[number])).score for number in range(1, len(SUBSETS))}
 
 
 def raw_scores(
     pairs: Sequence[tuple[Writing, Writing]], sources: Sequence[str] = SOURCES
 ) -> tuple[dict[str, NDArray], NDArray]:
-    """Each source's scores, and the contexts."""
+    """Each source's scores and the contexts, with a row for each pair."""
     found = [scores(questioned, known, sources) for questioned, known in pairs]
     words = np.array([(questioned.words, known.words) for questioned, known in pairs]).T
     contexts = context(words, np.array([questioned.text_overlap(known) for questioned, known in pairs]))

@@ -3,11 +3,11 @@
 from typing import Any
 
 from models.features.letters.lexemes import LEXEMES
-from models.features.letters.sample import Reading
+from models.features.letters.sample import PageReading
 from models.reading.layout import hull_box
 
 
-def describe(reading: Reading) -> dict[str, Any]:
+def describe(reading: PageReading) -> dict[str, Any]:
     """Boxes are in the pixels of the input file; the features' lengths are at the working size of Ink."""
     layout, letters, to_file = reading.layout, reading.letters, reading.ink.file_box
     lines = [

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.ink import move_box
-from models.evidence.result import Exhibit, Panel, Row
+from models.evidence.explanation import Exhibit, Panel, Row
 from models.features.letters.lexemes import LEXEMES, cut_out
 from models.features.letters.plda import plda_model
-from models.features.letters.sample import Letters, Reading
+from models.features.letters.sample import Letters, PageReading
 from models.features.letters.scores import correlations, naive_bayes, network_log10_lrs, shared, summary_of
 from models.features.letters.skeleton import SKELETON, draw_segments
 from models.features.letters.strokes import Strokes
@@ -28,7 +28,7 @@ MOST_EXHIBITS = 12
 ZOOM = 3
 MARGIN = 4
 
-Side = Sequence[Sequence[Reading]]
+Side = Sequence[Sequence[PageReading]]
 """Samples, each of pages."""
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.features.letters.lexemes import LENGTHS, cut_out
-from models.features.letters.sample import Reading
+from models.features.letters.sample import PageReading
 from models.features.letters.skeleton import SKELETON, draw_segments, skeleton_of
 from models.scripts import lexemes_of
 from scanner.page import Box, Page, Raster
@@ -20,7 +20,7 @@ def _sides(boxes: list[Box], margin: float) -> NDArray:
     return np.stack([corners, np.roll(corners, 1, 1)], 2).reshape(-1, 2, 2)
 
 
-def overlay(page: Page, reading: Reading) -> Raster:
+def overlay(page: Page, reading: PageReading) -> Raster:
     """RGB, the size of `page.grey`. In a script with no lexemes, the characters are shown in their place."""
     ink, layout, letters = reading.ink, reading.layout, reading.letters
     if lexemes_of(ink.script):

@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from models.cleaning.clean import clean
 from models.cleaning.ink import move_box
 from models.edits import PageEdits
-from models.features.letters.sample import Reading
+from models.features.letters.sample import PageReading
 from models.reading.alphabet import BLANK, labels_of
 from models.reading.ctc import likelihoods, padded
 from models.reading.recogniser import recognise
@@ -87,7 +87,7 @@ class WordIndex:
     """For each frame and label, minus the log probability in `STEP`s."""
 
     @classmethod
-    def of(cls, readings: Sequence[Reading]) -> "WordIndex":
+    def of(cls, readings: Sequence[PageReading]) -> "WordIndex":
         """Pages in a script that has no recogniser add no words."""
         readable = readable_scripts()
         script = next((each.ink.script for each in readings if each.ink.script in readable), readable[0])
@@ -101,6 +101,12 @@ class WordIndex:
                 places.append((reading.number, *boxes, len(kept[-1])))
         costs = np.rint(-np.log(np.clip(np.vstack(kept), np.exp(-FLOOR), 1)) / STEP)
         return cls(script, np.array(places, np.int32).reshape(-1, 10), costs.astype(np.uint8))
+
+    @classmethod
+    def join(cls, pages: Sequence["WordIndex"]) -> "WordIndex":
+        """The index of a sample, from those of its pages."""
+        places, costs = np.vstack([each.places for each in pages]), np.vstack([each.costs for each in pages])
+        return cls(pages[0].script, places, costs)
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()

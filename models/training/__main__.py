@@ -8,7 +8,8 @@ from pathlib import Path
 
 import torch
 
-from models.runtime import forget_weights, use_threads
+from models.manifest import forget_weights, write_manifest
+from models.runtime import use_threads
 from models.scripts import SCRIPTS
 from models.training import cohort, fusion, reading, signatures, style
 from models.training.cleaning import classifier, segmenter
@@ -44,6 +45,7 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     reading.train(corpus, out, effort)
     for script in scripts:
         fusion.train(views_of(calibrating, script), drawn[script], script, out, effort)
+    write_manifest()
 
 
 def main() -> None:

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
+from models.evidence.pairing import Pair
 from models.features.style import Style, projected, row_sums, scores, unit
 from models.training.split import UNSEEN_COLLECTIONS
 from models.training.strokes import Bank, Strokes, around, linear_map
 from models.training.style import working_scale
 from models.training.views import View
-from models.validation.pairing import Pair
 
 AXES = 200
 RIDGE = 1.2

@@ -1,7 +1,7 @@
-"""Each script's style projection, macro densities, source terms, ensemble and calibration, from held-out writers."""
+"""Fits a script's style projection, macro densities, source terms, ensemble and calibration."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
@@ -9,20 +9,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.calibration import Calibration, Trials, logistic_regression
+from models.evidence.calibration import Calibration, Trials, fit_calibration, nearest_anchor
+from models.evidence.families import Calibrations, Family, calibrations_to_array
+from models.evidence.logistic import logistic_regression
+from models.evidence.pairing import Pair, trials_of
 from models.evidence.result import SOURCES
 from models.features import macro
 from models.features.naive_bayes import NaiveBayes
-from models.runtime import forget_weights
+from models.manifest import forget_weights
 from models.scripts import ScriptName
 from models.text import fusion
+from models.text.pairing import document_pairs, text_pairs
 from models.training import cohort
 from models.training.hmc import sample_posterior
 from models.training.split import UNSEEN_COLLECTIONS
 from models.training.views import View
 from models.validation import rates
-from models.validation.pairing import Pair, text_pairs, trials_of
-from models.validation.site import by_condition, refitted, subset_scores
 
 HIDDEN = 6
 PAIRS_PER_WRITER = 24
@@ -39,12 +41,12 @@ ENSEMBLE_ROWS = 6000
 log = logging.getLogger(__name__)
 
 
-def pairs_of(views: Sequence[View], rng: np.random.Generator) -> list[Pair]:
-    """As many for a page as for a word, although a page gives more views of words."""
-    sizes = [int(abs(fusion.ANCHORS - np.log(view.writing.words)).argmin()) for view in views]
+def pairs_of(views: Sequence[View], family: Family, rng: np.random.Generator) -> list[Pair]:
+    """Draw as many pairs of pages as of words, although a page gives more views of words."""
+    sizes = nearest_anchor(family.anchors, np.log([view.writing.words for view in views])).tolist()
     sorts = [(view.collection, view.rough, size) for view, size in zip(views, sizes, strict=True)]
     pairs = []
-    for size in range(len(fusion.ANCHORS)):
+    for size in range(len(family.anchors)):
 
         def may_pair(questioned: int, known: int, size: int = size) -> bool:
             return views[questioned].sheet != views[known].sheet and sizes[questioned] == size <= sizes[known]
@@ -58,10 +60,10 @@ def _weight(questioned: View, known: View) -> float:
     return unseen * ROUGH_WEIGHT ** (questioned.rough + known.rough)
 
 
-def _sample_weights(trials: Trials, family: str) -> NDArray:
+def _sample_weights(trials: Trials, family: Family) -> NDArray:
     """Each kind of sample weighs as its number of writers, and as much on either proposition."""
     sample_weight = np.zeros(len(trials.same))
-    for chosen in by_condition(family, trials).values():
+    for chosen in family.by_condition(trials).values():
         writers = len(np.unique(trials.writers[chosen & trials.same]))
         for side in (chosen & trials.same, chosen & ~trials.same):
             sample_weight[side] = (
@@ -75,42 +77,28 @@ def save(path: Path, **arrays: NDArray) -> None:
     forget_weights()
 
 
-def calibrate(
-    family: str,
-    trials: Trials,
-    scores: Sequence[NDArray],
-    neutral: NDArray,
-    out: Path,
-    shrinkage: Callable[[NDArray], NDArray] | None = None,
+def save_calibrations(
+    family: Family, calibrations: Calibrations, trials: Trials, out_of_fold: NDArray, out: Path
 ) -> None:
-    """Write the calibrations, with the error rates that cross-validating the last of them gave.
-
-    `shrinkage` takes those cross-validated ratios to the factors that temper them.
-    """
-    tables, out_of_fold = refitted(neutral, trials, scores)
-    if shrinkage is not None:
-        tables[-1, 5:] = shrinkage(out_of_fold)
-        out_of_fold *= np.where(
-            out_of_fold < 0, *(np.interp(trials.amount, tables[-1, 0], side) for side in tables[-1, 5:])
-        )
-    figures = {
-        name: rates.measure(out_of_fold[chosen], trials.same[chosen])
-        for name, chosen in by_condition(family, trials).items()
-    }
-    for name, measured in figures.items():
-        log.info("%s: %s", name, ", ".join(f"{figure} {value:.4g}" for figure, value in measured.items()))
-    rows = {name: np.array(list(measured.values())) for name, measured in figures.items()}
-    save(out / f"calibration-{family}.npz", tables=tables, **rows)
+    """Write a family's calibrations, with the error rates of the out-of-fold ratios that all the sources gave."""
+    figures = {}
+    for condition, chosen in family.by_condition(trials).items():
+        measured = rates.measure(out_of_fold[chosen], trials.same[chosen])
+        log.info("%s: %s", condition, ", ".join(f"{figure} {value:.4g}" for figure, value in measured.items()))
+        figures[condition] = np.array(list(measured.values()))
+    save(out / f"calibration-{family.name}.npz", tables=calibrations_to_array(calibrations), **figures)
 
 
 def train(views: Sequence[View], drawn: Sequence[cohort.Row], script: ScriptName, out: Path, effort: float) -> None:
     rng = np.random.default_rng(0)
-    pairs = pairs_of(views, rng)
+    family = fusion.family_of(script)
+    pairs = pairs_of(views, family, rng)
     writings = [(views[pair.questioned].writing, views[pair.known[0]].writing) for pair in pairs]
     amounts = np.array([fusion.amount_of(*each) for each in writings])
-    trials = trials_of([view.sample for view in views], pairs, amounts, [view.sheet for view in views])
+    documents = document_pairs(pairs, [view.sheet for view in views])
+    trials = trials_of([view.sample for view in views], pairs, amounts, documents)
     trials = replace(trials, weight=np.array([_weight(views[p.questioned], views[p.known[0]]) for p in pairs]))
-    sample_weight = _sample_weights(trials, script)
+    sample_weight = _sample_weights(trials, family)
 
     distances = np.array([macro.distances(one.macro, other.macro) for one, other in writings])
     whole = np.isfinite(distances).all(1) & (amounts >= np.median(amounts))
@@ -127,7 +115,7 @@ def train(views: Sequence[View], drawn: Sequence[cohort.Row], script: ScriptName
     save(out / f"fusion-{script}.npz", **weights)
     evidence = fusion.Evidence(np.column_stack([inputs[source] @ weights[source] for source in SOURCES]), contexts)
 
-    # Half of the rows hear every source, and the rest a subset drawn at random.
+    # Half of the rows have every source, and the rest a subset drawn at random.
     rows = rng.choice(
         len(sample_weight), ceil(ENSEMBLE_ROWS * min(10 * effort, 1)), p=sample_weight / sample_weight.sum()
     )
@@ -139,6 +127,7 @@ def train(views: Sequence[View], drawn: Sequence[cohort.Row], script: ScriptName
     posterior.export(examples, out / f"ensemble-{script}.tflite")
     forget_weights()
 
-    neutral = np.array([Calibration.neutral(fusion.ANCHORS).table] * len(fusion.SUBSETS))
-    neutral[0, 1] = 0
-    calibrate(script, trials, subset_scores(evidence, script), neutral, out)
+    neutral = Calibration.neutral(family.anchors)
+    fits = [fit_calibration(neutral, replace(trials, score=score)) for score in evidence.subset_scores(script).values()]
+    of_no_source = replace(neutral, slope=np.zeros_like(neutral.slope))
+    save_calibrations(family, [of_no_source, *(fit.calibration for fit in fits)], trials, fits[-1].out_of_fold, out)

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.analysis import measured
 from models.cleaning.clean import clean
 from models.cleaning.geometry import scale_of
-from models.cleaning.ink import Ink, move_box
+from models.cleaning.ink import move_box
 from models.edits import PageEdits
+from models.evidence.pairing import Labelled, grouped
 from models.features.writing import Writing
-from models.profile import Profile
-from models.reading.layout import Layout, hull_box
+from models.reading.layout import hull_box
 from models.refusals import Refusal
+from models.text.extraction import MeasuredPage, measure_page
 from models.text.fusion import AMOUNTS
+from models.text.profile import TextProfile
 from models.training.corpus import Document, collection_of
 from models.training.roughening import roughened
-from models.validation.pairing import Labelled, grouped
 from scanner.page import Box, Page
 
 MOST_SHEETS = 4
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class View:
-    sample: Labelled
+    sample: Labelled[TextProfile]
     collection: str
     sheet: str
     """Views of one sheet share their writing, and are not compared. The halves of a page count as two sheets."""
@@ -43,34 +43,26 @@ class View:
 
     @property
     def writing(self) -> Writing:
-        assert self.sample.profile.writing
         return self.sample.profile.writing
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    ink: Ink
-    writing: Writing
-    layout: Layout
-
-
-def _analysed(page: Page, script: str) -> Analysis | None:
+def _analysed(page: Page, script: str) -> MeasuredPage | None:
     try:
         ink = clean(page)
     except Refusal:
         return None
-    analysis = Analysis(ink, *measured(ink, PageEdits())[:2])
+    analysis = measure_page(ink, PageEdits())
     return analysis if ink.script == script and analysis.layout.lines else None
 
 
-def _cut(page: Page, whole: Analysis, boxes: list[Box]) -> Page:
+def _cut(page: Page, whole: MeasuredPage, boxes: list[Box]) -> Page:
     x, y, width, height = hull_box(np.array(boxes))
     around = (x - EDGE, y - EDGE // 3, width + 2 * EDGE, height + 2 * (EDGE // 3))
     x, y, width, height = move_box(around, whole.ink.to_page)
     return Page(np.ascontiguousarray(page.grey[y : y + height, x : x + width]))
 
 
-def _parts(page: Page, whole: Analysis, rng: np.random.Generator) -> Iterator[Page]:
+def _parts(page: Page, whole: MeasuredPage, rng: np.random.Generator) -> Iterator[Page]:
     """Two single lines, a few lines and a word or two, as far as the page has more than that."""
     lines = whole.layout.lines
     full = [line for line in lines if len(line.words) >= 3]
@@ -85,7 +77,7 @@ def _parts(page: Page, whole: Analysis, rng: np.random.Generator) -> Iterator[Pa
         yield _cut(page, whole, [word.box for word in words[first : first + rng.integers(1, 4)]])
 
 
-def _writings(page: Page, whole: Analysis, rng: np.random.Generator) -> Iterator[tuple[Writing, bool]]:
+def _writings(page: Page, whole: MeasuredPage, rng: np.random.Generator) -> Iterator[tuple[Writing, bool]]:
     """Each with whether it was roughened."""
     yield whole.writing, False
     to_working = 1 / scale_of(whole.ink.to_page, np.zeros(2))
@@ -96,7 +88,7 @@ def _writings(page: Page, whole: Analysis, rng: np.random.Generator) -> Iterator
             yield found.writing, rough
 
 
-def _halves(page: Page, whole: Analysis) -> list[Page]:
+def _halves(page: Page, whole: MeasuredPage) -> list[Page]:
     boxes = [line.box for line in whole.layout.lines]
     middle = len(boxes) // 2
     return [_cut(page, whole, half) for half in (boxes[:middle], boxes[middle:])] if len(boxes) >= FEWEST_LINES else []
@@ -106,7 +98,7 @@ def _of_sheet(pieces: list[Document], only_sheet: bool, rng: np.random.Generator
     first = pieces[0]
 
     def view(writing: Writing, rough: bool, half: str = "") -> View:
-        sample = Labelled(Profile("", False, writing), first.writer)
+        sample = Labelled(TextProfile(writing), first.writer)
         return View(sample, collection_of(first.set), f"{first.writer}/{first.name}{half}", rough)
 
     wholes = []

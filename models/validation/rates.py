@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.opinion import LIGHT_THRESHOLD
+from models.evidence.light import LIGHT_THRESHOLD
 from models.runtime import table
 from models.validation.metrics import cllr, eer
 
@@ -17,5 +17,6 @@ def measure(log10_lr: NDArray, same: NDArray) -> dict[str, float]:
 
 
 def error_rates(condition: str) -> dict[str, float]:
-    """For a `Result.condition`, cross-validated on writers that no network was trained on."""
-    return dict(zip(FIGURES, table(f"calibration-{condition.split('-')[0]}")[condition].tolist(), strict=True))
+    """The figures for a `Result.condition`, cross-validated on the calibration writers."""
+    family = condition.rpartition("-")[0]
+    return dict(zip(FIGURES, table(f"calibration-{family}")[condition].tolist(), strict=True))

@@ -1,110 +1,87 @@
-"""Refit the calibration and its bounds on labelled samples. The shipped ones are fitted by the same code."""
+"""Refit the calibration and its bounds on a site's own labelled samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.comparison import condition_of, pooled_writing
-from models.evidence.calibration import Calibration, Trials
-from models.evidence.ensemble import predict
-from models.evidence.weighing import SiteCalibration, calibrations
-from models.features.copies import is_duplicate
-from models.runtime import model_version
-from models.signatures.references import References
-from models.text import fusion
-from models.validation.pairing import Labelled, Pair, signature_pairs, text_pairs, trials_of
+from models.evidence.calibration import Trials, covered_anchors, fit_calibration
+from models.evidence.families import Calibrations, Family, SiteCalibration
+from models.evidence.pairing import Labelled, Pair, grouped
+from models.manifest import model_version
+from models.systems import SYSTEMS
 from scanner.errors import UnusableInput
 
-__all__ = ["Labelled", "Refit", "SiteCalibration", "refit"]
-
 FEWEST_WRITERS = 20
-"""With same-writer and different-writer comparisons. Fewer could barely support a ratio of 10."""
+"""So many writers must be compared with themselves. Fewer could barely support a ratio of 10."""
+
+
+class BeforeAndAfter(NamedTuple):
+    """The log10 ratios of the trials in one condition."""
+
+    before: NDArray
+    after: NDArray
+    """Out of fold, so that no writer's ratio comes from a fit to their own writing."""
+    same: NDArray
 
 
 @dataclass(frozen=True, eq=False)
 class Refit:
     site: SiteCalibration
-    figures: dict[str, tuple[NDArray, NDArray, NDArray]]
-    """For each kind of sample: the log10 ratios before, those after by cross-validation, and whether one wrote both."""
+    figures: dict[str, BeforeAndAfter]
+    """For each condition that was refitted."""
 
 
-def signature_inputs(samples: Sequence[Labelled], pairs: Sequence[Pair]) -> tuple[NDArray, NDArray]:
-    """The ensemble's inputs, and the amounts."""
-    inputs, amounts = [], []
-    for known, asked in groupby(pairs, lambda pair: pair.known):
-        references = References.of([each for place in known for each in samples[place].profile.signatures])
-        for pair in asked:
-            inputs.append(references.inputs(references.distances(samples[pair.questioned].profile.signatures[0])))
-            amounts.append(references.amount)
-    return np.array(inputs), np.array(amounts)
+def _is_duplicate(samples: Sequence[Labelled], pair: Pair) -> bool:
+    questioned, known = samples[pair.questioned], [samples[place] for place in pair.known]
+    same_writer = questioned.writer == known[0].writer
+    return same_writer and any(questioned.profile.is_duplicate_of(each.profile) for each in known)
 
 
-def subset_scores(evidence: fusion.Evidence, script: str) -> list[NDArray]:
-    return [predict(script, evidence.inputs(subset)).score for subset in fusion.SUBSETS[1:]]
+def _trials(samples: Sequence[Labelled]) -> dict[int, Trials]:
+    """The trials for each calibration of the samples' family. There are none if too few writers have a true pair."""
+    system = SYSTEMS[samples[0].profile.kind]
+    pairs = [pair for pair in system.draw_pairs(samples, np.random.default_rng(0)) if not _is_duplicate(samples, pair)]
+    sides = [(samples[pair.questioned], samples[pair.known[0]]) for pair in pairs]
+    writers = {one.writer for one, other in sides if one.writer == other.writer and one.genuine}
+    return system.trials(samples, pairs) if len(writers) >= FEWEST_WRITERS else {}
 
 
-def refitted(tables: NDArray, trials: Trials, scores: Sequence[NDArray]) -> tuple[NDArray, NDArray]:
-    """The last tables refitted, one for each list of scores, and the cross-validated ratios of the very last."""
-    tables = tables.copy()
-    for place, score in enumerate(scores, len(tables) - len(scores)):
-        calibration, out_of_fold = Calibration(tables[place]).refitted(replace(trials, score=score))
-        tables[place] = calibration.table
-    return tables, out_of_fold
+def _refit_family(
+    family: Family, trials_by_index: dict[int, Trials], current: SiteCalibration | None
+) -> tuple[Calibrations, dict[str, BeforeAndAfter]]:
+    """Conditions with trials are fitted afresh from the shipped calibration. The others stay as they are in force."""
+    shipped, in_force = family.calibrations(), family.calibrations(current)
+    fits = {
+        index: fit_calibration(shipped[index].where(covered_anchors(family.anchors, trials), in_force[index]), trials)
+        for index, trials in trials_by_index.items()
+    }
+    calibrations = [fits[index].calibration if index in fits else kept for index, kept in enumerate(in_force)]
 
-
-def by_condition(family: str, trials: Trials) -> dict[str, NDArray]:
-    """Which trials are of each kind of sample, for the kinds that have both propositions."""
-    names = np.array([condition_of(family, amount) for amount in trials.amount])
-    return {name: names == name for name in sorted(set(names[trials.same]) & set(names[~trials.same]))}
-
-
-def _is_copy(samples: Sequence[Labelled], pair: Pair) -> bool:
-    ours, theirs = samples[pair.questioned], [samples[place] for place in pair.known]
-    return ours.writer == theirs[0].writer and (
-        any(is_duplicate(one, other) for one in ours.profile.fingerprints for other in theirs[0].profile.fingerprints)
-        or any(
-            one.is_duplicate_of(other)
-            for one in ours.profile.signatures
-            for each in theirs
-            for other in each.profile.signatures
-        )
-    )
-
-
-def _scored(family: str, samples: Sequence[Labelled]) -> tuple[Trials, list[NDArray]] | None:
-    """None where too few writers can be compared with themselves."""
-    drawn = (signature_pairs if family == "signature" else text_pairs)(samples, np.random.default_rng(0))
-    pairs = [pair for pair in drawn if not _is_copy(samples, pair)]
-    asked = [(samples[pair.questioned], samples[pair.known[0]]) for pair in pairs]
-    if len({one.writer for one, other in asked if one.writer == other.writer and one.genuine}) < FEWEST_WRITERS:
-        return None
-    if family == "signature":
-        inputs, amounts = signature_inputs(samples, pairs)
-        scores = [predict(family, inputs).score]
-    else:
-        writings = [(pooled_writing([one.profile]), pooled_writing([other.profile])) for one, other in asked]
-        amounts = np.array([fusion.amount_of(*each) for each in writings])
-        scores = subset_scores(fusion.Evidence.of(writings), family)
-    return trials_of(samples, pairs, amounts, range(len(samples))), scores
+    all_sources = len(in_force) - 1
+    trials, after = trials_by_index[all_sources], fits[all_sources].out_of_fold
+    before = in_force[all_sources].log10_lr(trials.score, trials.amount)
+    return calibrations, {
+        condition: BeforeAndAfter(before[chosen], after[chosen], trials.same[chosen])
+        for condition, chosen in family.by_condition(trials).items()
+    }
 
 
 def refit(samples: Sequence[Labelled], current: SiteCalibration | None) -> Refit:
-    """A script with too few writers keeps the calibration that it has."""
-    tables, figures = dict(current.tables) if current else {}, {}
-    for family in sorted({sample.profile.script or "signature" for sample in samples}):
-        if scored := _scored(family, [each for each in samples if (each.profile.script or "signature") == family]):
-            trials, scores = scored
-            before = Calibration(calibrations(family, current)[-1]).bounded(scores[-1], trials.amount)
-            tables[family], after = refitted(calibrations(family, None), trials, scores)
-            for name, chosen in by_condition(family, trials).items():
-                figures[name] = before[chosen], after[chosen], trials.same[chosen]
+    """Fit a new calibration for the site. It changes only the conditions that the samples have data for."""
+    families = dict(current.families) if current else {}
+    figures: dict[str, BeforeAndAfter] = {}
+    for places in grouped([sample.profile.family.name for sample in samples]):
+        family = samples[places[0]].profile.family
+        if trials_by_index := _trials([samples[place] for place in places]):
+            families[family.name], of_family = _refit_family(family, trials_by_index, current)
+            figures |= of_family
     if not figures:
         raise UnusableInput(
             "Too few writers to calibrate on. It takes {count} in one script, each with two different samples or more, "
             "and for signatures a forgery of each. Collect more.",
             count=FEWEST_WRITERS,
         )
-    return Refit(SiteCalibration(model_version(), tables), figures)
+    return Refit(SiteCalibration(model_version(), families), dict(sorted(figures.items())))

@@ -11,7 +11,7 @@ from gpiozero.pins.mock import MockFactory
 
 from appliance.samples import Original
 from appliance.station.station import Station
-from scanner.files import encode
+from scanner.files import encode, read_pages
 from scanner.page import Page
 from scanner.specimens import Specimen, draw
 from tests.scanner.pnm import no_scanner
@@ -101,3 +101,13 @@ def running(data, settings=""):
 
 def lit(station):
     return {name for name, rhythm in station.panel.lamps().items() if rhythm}
+
+
+def stacked(*originals):
+    greys = [next(read_pages(each.content)).grey for each in originals]
+    return Original("stacked.png", encode([Page(np.vstack(greys), 300, synthetic=True)]))
+
+
+def two_hands():
+    """A sheet whose upper lines are by writer 1 and whose lower ones are by writer 2."""
+    return stacked(sheet(1, 1), sheet(2, 1))

@@ -24,7 +24,7 @@ def shifts(questioned, known, forms):
 
     def ratio(form):
         try:
-            return compare(profile_of(read_pages(FORMS[form](image))), reference).log10_lr
+            return compare(profile_of(read_pages(FORMS[form](image))), reference, one_hand=True).log10_lr
         except UnusableInput:
             return np.inf
 

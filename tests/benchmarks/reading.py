@@ -10,10 +10,11 @@ from functools import cache
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from models.analysis import PageReading, analyse, profile_of
+from models.analysis import analyse, profile_of
 from models.edits import PageEdits
 from models.features.letters import evidence, measure
 from models.features.letters.lexemes import LEXEMES
+from models.features.letters.sample import PageReading
 from models.features.letters.scores import EVIDENT, naive_bayes, network_log10_lrs, summary_of
 from models.reading.alphabet import spell
 from models.reading.layout import read

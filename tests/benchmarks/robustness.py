@@ -8,8 +8,8 @@ import numpy as np
 from models.cleaning.clean import clean
 from models.cleaning.geometry import scale_of
 from models.comparison import compare
+from models.evidence.profile import Profile
 from models.gallery import Gallery, entry_of
-from models.profile import Profile
 from models.refusals import Refusal, SameScan
 from models.training.corpus import documents
 from models.training.roughening import roughened

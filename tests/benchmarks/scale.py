@@ -17,7 +17,7 @@ from appliance.store import cases, people, samples
 from appliance.work import enrolment
 from appliance.work.service import Service
 from models.gallery import entry_of
-from models.profile import Profile
+from models.systems import profile_from_bytes
 from tests.appliance.rig import isolate, sheet, switched_on
 from tests.appliance.store import records
 from tests.benchmarks.speed import baseline_unit
@@ -43,7 +43,7 @@ PAGES = {
 
 def fill(store, written, writers, count):
     chance, noise = random.Random(writers), np.random.default_rng(writers)
-    entries = [np.frombuffer(entry_of([Profile.from_bytes(each.extraction.profile)]), "<f4") for each in written]
+    entries = [np.frombuffer(entry_of([profile_from_bytes(each.extraction.profile)]), "<f4") for each in written]
     with store.writing() as db:
         for number in range(db.value("SELECT count(*) FROM people"), writers):
             person_id = people.add(db, "clerk", f"{chance.choice(GIVEN)} {chance.randbytes(4).hex()}", f"A-{number}")

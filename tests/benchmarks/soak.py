@@ -29,7 +29,6 @@ from appliance.station.station import Station
 from appliance.store import audit, cases, users
 from firmware.pins import Pins
 from firmware.signals import LAMPS
-from models.evidence.opinion import light_of
 from scanner.files import encode
 from scanner.specimens import Specimen, draw
 from tests.scanner.escl import escl_scanner
@@ -102,7 +101,7 @@ class Soak:
         if not (case := self.station.counter.visit.case):
             self.check_lamps("fault")
             return None
-        self.check_lamps(light_of(case.answer.result.log10_lr))
+        self.check_lamps(case.light)
         self.press("clear")
         self.check_lamps("ready")
         return case.id, case.answer.result.log10_lr

@@ -16,7 +16,7 @@ from models import runtime
 from models.analysis import profile_of
 from models.comparison import compare
 from models.gallery import Gallery, entry_of
-from models.profile import Profile
+from models.systems import profile_from_bytes
 from scanner.files import read_pages
 from tests.benchmarks.trials import corpus_folder, rows_of
 from tests.models.scans import pasted
@@ -112,7 +112,7 @@ def main():
         everyone = {number: entries[number % len(entries)] for number in range(size)}
 
         def rank(_, everyone=everyone):
-            Gallery(everyone).identify(profiles[0], lambda key: [Profile.from_bytes(stored[key % len(stored)])])
+            Gallery(everyone).identify(profiles[0], lambda key: [profile_from_bytes(stored[key % len(stored)])])
 
         show(f"Ranking {size:,} writers", seconds(rank, range(5)), 3 * size // 10_000)
 

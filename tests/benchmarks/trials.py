@@ -46,13 +46,14 @@ def profile(path, kind="text"):
 
 
 def ratio(questioned, known, sources=SOURCES):
-    """NaN for a refusal."""
+    """NaN for a refusal or a withheld ratio."""
     if any(isinstance(each, UnusableInput) for each in (questioned, *known)):
         return np.nan
     try:
-        return compare(questioned, known, sources).log10_lr
+        given = compare(questioned, known, sources).ratio
     except UnusableInput:
         return np.nan
+    return given.log10_lr if given else np.nan
 
 
 def answers(name, sources=SOURCES):

@@ -1,3 +1,4 @@
+import io
 import pickle
 from dataclasses import replace
 from itertools import combinations
@@ -7,10 +8,11 @@ import pytest
 
 from models.comparison import compare
 from models.edits import PageEdits
+from models.evidence.policy import Policy
 from models.evidence.result import SOURCES
 from models.features import macro
-from models.profile import Profile
 from models.refusals import MixedScripts, SameScan, StaleProfile
+from models.systems import profile_from_bytes
 from models.text.chart import chart
 from models.validation.rates import error_rates
 from tests.models.scans import COPIES, RESCANS
@@ -29,14 +31,14 @@ def test_one_writer_gets_support_and_two_do_not(script):
 )
 def test_the_shares_of_any_sources_add_up_to_the_answer(sources):
     result = compare(text(1, 1), [text(1)], sources)
-    assert tuple(result.sources) == sources
-    assert sum(result.sources.values()) == pytest.approx(result.log10_lr)
-    assert result.interval[0] <= result.log10_lr <= result.interval[1]
+    assert tuple(result.ratio.shares) == sources
+    assert sum(result.ratio.shares.values()) == pytest.approx(result.log10_lr)
+    assert result.ratio.interval[0] <= result.log10_lr <= result.ratio.interval[1]
 
 
 def test_a_source_with_nothing_to_compare_contributes_nothing():
     questioned, known = text(1, 1, "arabic"), [text(1, 0, "arabic")]
-    assert compare(questioned, known).sources["lexemes"] == 0
+    assert compare(questioned, known).ratio.shares["lexemes"] == 0
     assert compare(questioned, known, ["lexemes"]).log10_lr == 0
     assert compare(questioned, known, ["macro", "lexemes"]).log10_lr == compare(questioned, known, ["macro"]).log10_lr
 
@@ -45,8 +47,33 @@ def test_a_source_with_nothing_to_compare_contributes_nothing():
 def test_a_stored_profile_gives_the_same_answer(profile):
     questioned, known = profile(1, 1), profile(1)
     result = compare(questioned, [known])
-    assert compare(Profile.from_bytes(questioned.to_bytes()), [Profile.from_bytes(known.to_bytes())]) == result
+    assert compare(profile_from_bytes(questioned.to_bytes()), [profile_from_bytes(known.to_bytes())]) == result
     assert compare(pickle.loads(pickle.dumps(questioned)), [known]) == result
+
+
+def test_the_stored_format_has_the_names_that_it_was_given():
+    """If this has to change, raise the profile's FORMAT and the manifest's EXTRACTION_REVISION with it."""
+    names = [" ".join(np.load(io.BytesIO(profile.to_bytes()))) for profile in (text(1), signed(1))]
+    assert names == [
+        "format kind extraction synthetic script words several-hands macro style letter-pairs characters/classes "
+        "characters/shapes characters/glyphs lexemes/classes lexemes/features lexemes/shapes lexemes/glyphs pages "
+        "0/ink 0/size 0/stroke-shapes 0/stroke-places",
+        "format kind extraction synthetic signatures 0/ink 0/coarse/middles 0/coarse/places 0/coarse/weights "
+        "0/coarse/descriptors 0/fine/middles 0/fine/places 0/fine/weights 0/fine/descriptors",
+    ]
+
+
+def test_a_profile_in_another_format_is_refused():
+    np.savez(earlier := io.BytesIO(), model="0123456789ab")
+    with pytest.raises(StaleProfile):
+        profile_from_bytes(earlier.getvalue())
+
+
+def test_a_ratio_says_whether_it_lies_at_its_bound():
+    upper = text(1).family.calibrations()[-1].upper_bound
+    clear, weak = (compare(text(1, 1), [text(1)], sources).ratio for sources in (SOURCES, ["macro"]))
+    assert clear.bounded and upper.min() <= clear.log10_lr <= upper.max() and clear.unbounded > clear.log10_lr
+    assert not weak.bounded and weak.has_interval and weak.unbounded == weak.log10_lr
 
 
 def test_neither_the_order_of_known_samples_nor_giving_one_twice_matters():
@@ -84,7 +111,7 @@ def test_two_scripts_are_refused_within_a_sample_and_between_two():
 
 
 def test_profiles_of_another_model_or_kind_are_refused():
-    for known in (replace(text(1), model="older"), signed(1)):
+    for known in (replace(text(1), extraction="older"), signed(1)):
         with pytest.raises(StaleProfile):
             compare(text(1, 1), [known])
 
@@ -108,15 +135,24 @@ def test_amber_for_lack_of_writing_says_how_much_more_to_ask_for():
     assert 2 <= note.values["lines"] <= 5
 
 
-def test_a_known_sample_by_someone_else_is_pointed_out():
+def test_a_known_sample_by_someone_else_withholds_the_ratio():
     assert not compare(text(1, 1), [text(1), text(1, 2), text(1, 3)]).notes
-    notes = compare(text(1, 1), [text(1), text(2), text(1, 2)]).notes
-    assert [note.values for note in notes if note.topic == "mixed_known"] == [{"number": 2}]
+    mixed = [text(1), text(2), text(1, 2)]
+    result = compare(text(1, 1), mixed)
+    assert (result.ratio, result.light, topics(result)) == (None, "amber", ["mixed_known"])
+    assert result.doubt.values == {"number": 2}
+    assert compare(text(1, 1), mixed, one_hand=True).ratio
 
 
-def test_a_sheet_in_two_hands_is_pointed_out_until_one_is_masked():
+def test_a_sheet_in_two_hands_gets_no_ratio_until_one_is_masked_or_confirmed():
     both = np.vstack([slip(1, 1), slip(2, 1)])
-    assert "several_hands" in topics(compare(analysed(both).profile, [text(1)]))
+    profile = analysed(both).profile
+    for sides in (profile, [text(1)]), (text(1), [profile]):
+        withheld = compare(*sides, policy=Policy(0.5))
+        assert (withheld.ratio, withheld.light, topics(withheld)) == (None, "amber", ["several_hands"])
+    confirmed = compare(profile, [text(1)], one_hand=True)
+    assert confirmed.ratio == compare(replace(profile, several_hands=False), [text(1)]).ratio
+    assert topics(confirmed)[-1] == "one_hand" and confirmed.one_hand
     masked = analysed(both, edits={0: PageEdits(masks=((0, len(slip(1, 1)), *both.shape[::-1]),))}).profile
     result = compare(masked, [text(1)])
     assert not result.notes

@@ -5,7 +5,7 @@ import pytest
 
 from models.analysis import profile_of
 from models.comparison import compare
-from models.evidence.opinion import LIGHT_THRESHOLD
+from models.evidence.light import LIGHT_THRESHOLD
 from scanner.devices.faults import Cancelled, FeederEmpty
 from scanner.devices.simulated import SimulatedScanner
 from scanner.files import read_pages

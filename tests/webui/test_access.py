@@ -38,7 +38,7 @@ LEAST_ROLE = {
         GET /desk/  GET /desk/cases.csv  GET /desk/9  GET /desk/9/chart  GET /desk/9/picture/9/9
         POST /desk/9/act  GET,POST /desk/9/edit/9/9  GET /desk/9/transcript/9/9  POST /desk/9/provenance/9
         GET /desk/9.pdf  GET /desk/9/print  POST /desk/9/stick  GET,POST /desk/spot  GET,POST /desk/identify
-        GET /desk/9/reading/9/9  POST /people/9/withdraw/9
+        GET /desk/9/reading/9/9  POST /desk/9/one-hand  POST /people/9/withdraw/9
         POST /api/v1/identify  GET /api/v1/cases  POST /api/v1/cases/9/notes  POST /api/v1/cases/9/conclusions
         GET /api/v1/cases/9/export
     """,

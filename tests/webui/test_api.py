@@ -10,7 +10,7 @@ import pytest
 from appliance.samples import Original
 from appliance.system.selftest import SelfTestFailed
 from appliance.work import export
-from tests.appliance.rig import BLANK, sheet, signature
+from tests.appliance.rig import BLANK, sheet, signature, two_hands
 from tests.webui.visitors import uploads
 
 SCHEMATHESIS = """
@@ -54,6 +54,20 @@ def test_a_tellers_day(site, enrolled, tmp_path):
     assert site.api("GET", f"{path}/report", "clerk").content.startswith(b"%PDF")
     (tmp_path / "case.zip").write_bytes(site.api("GET", f"{path}/export", "examiner").content)
     assert sheet(1, 1).content in export.verify(tmp_path / "case.zip").files.values()
+
+
+def test_a_withheld_ratio_is_null_and_referred_until_one_hand_is_confirmed(site, enrolled):
+    def post(path, **fields):
+        return site.api("POST", path, "examiner", files=uploads(questioned=[two_hands()]), data=fields).json()
+
+    case = post("/compare", person=enrolled[1])
+    assert (case["status"], case["answer"]["light"], case["answer"]["sources"]) == ("referred", "amber", {})
+    assert [case["answer"][name] for name in ("log10_lr", "interval", "opinion")] == [None] * 3
+    confirmed = post("/compare", person=enrolled[1], one_hand="true")["answer"]
+    assert confirmed["one_hand"] and confirmed["log10_lr"] is not None
+    shortlist = post("/identify")
+    assert not shortlist["match"] and {each["log10_lr"] for each in shortlist["candidates"]} == {None}
+    assert None not in {each["log10_lr"] for each in post("/identify", one_hand="true")["candidates"]}
 
 
 def test_identify_ranks_the_writer_first(site, enrolled):

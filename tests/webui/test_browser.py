@@ -3,17 +3,28 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 import pypdfium2
 import pytest
 from playwright.sync_api import expect
 
+from appliance.answers import opinion_in_words
 from appliance.samples import Original
 from appliance.work import export
 from models.evidence.opinion import SCALE
 from scanner.files import encode, read_pages
 from scanner.page import Page
-from tests.appliance.rig import AWKWARD_NAMES, BLANK, isolate, lit, sheet, signature, switched_on, wait_for
+from tests.appliance.rig import (
+    AWKWARD_NAMES,
+    BLANK,
+    isolate,
+    lit,
+    sheet,
+    signature,
+    stacked,
+    switched_on,
+    two_hands,
+    wait_for,
+)
 from tests.webui.visitors import DESKTOP, PASSWORD, serving, uploads, visiting
 
 in_both_languages = pytest.mark.parametrize(("language", "script"), [("en", "latin"), ("ar", "arabic")])
@@ -38,20 +49,15 @@ def give(visitor, side, *originals):
 def answer_shown(visitor, site, after=None):
     """The screen, its lamps and the real panel all give the stored answer."""
     visit = site.station.counter.visit
-    wait_for(lambda: visit.case not in (None, after) or visit.doubt or visit.problem)
+    wait_for(lambda: visit.case not in (None, after) or visit.problem)
     case = visit.case
-    assert case, visit.doubt or visit.problem
+    assert case, visit.problem
     expect(visitor.page.locator(".case-number")).to_have_text(re.compile(rf"\b{case.id}\b"))
-    visitor.sees(case.answer.result.opinion.text, ".verdict")
+    visitor.sees(opinion_in_words(case.answer.result.ratio), ".verdict")
     expect(visitor.page.locator(f".verdict.{case.light}")).to_be_visible()
     expect(visitor.page.locator(f".lamp.{case.light}.lit")).to_be_visible()
     assert lit(site.station) - {"signature"} == {case.light}
     return case
-
-
-def stacked(*originals):
-    greys = [next(read_pages(each.content)).grey for each in originals]
-    return Original("stacked.png", encode([Page(np.vstack(greys), 300, synthetic=True)]))
 
 
 @in_both_languages
@@ -74,7 +80,7 @@ def test_a_clerks_day(site, browser, language, script):
             clerk.sees(proposition)
         clerk.sees("Synthetic specimen")
         clerk.sees_pictures(".evidence img", 2)
-        expect(page.locator("#spoken")).to_contain_text(clerk.say(same.answer.result.opinion.text))
+        expect(page.locator("#spoken")).to_contain_text(clerk.say(same.answer.result.ratio.opinion.text))
         clerk.check_page(fits=True)
 
         clerk.follow("Enrol")
@@ -188,16 +194,31 @@ def test_a_signature_whose_box_is_corrected(site, browser):
         clerk.sees_pictures(".overlay img", 1)
 
 
-def test_a_sheet_in_two_hands_gets_no_light_until_the_clerk_confirms(site, browser):
+def test_a_sheet_in_two_hands_is_amber_and_referred_until_the_clerk_confirms(site, browser):
     with visiting(browser, site.url, "clerk") as clerk:
         give(clerk, "known", sheet(1, 0))
-        clerk.choose("#choose-questioned", stacked(sheet(1, 1), sheet(2, 1)))
+        clerk.choose("#choose-questioned", two_hands())
+        withheld = answer_shown(clerk, site)
+        assert (withheld.light, withheld.status, withheld.answer.result.ratio) == ("amber", "referred", None)
         clerk.sees("more than one person")
-        state(clerk, "waiting")
-        assert lit(site.station) == {"fault"} and not site.station.counter.visit.case
         clerk.check_page(fits=True)
         clerk.press("It is all one hand")
-        assert "several_hands" in [note.topic for note in answer_shown(clerk, site).answer.result.notes]
+        confirmed = answer_shown(clerk, site, after=withheld).answer.result
+        assert confirmed.one_hand and confirmed.ratio
+        clerk.sees("The ratio rests on the operator's word")
+        assert site.api("GET", f"/cases/{withheld.id}").json()["status"] == "finished"
+
+
+def test_an_examiner_confirms_one_hand_on_a_withheld_case(site, browser):
+    case = site.api("POST", "/compare", "clerk", files=uploads(questioned=[two_hands()], known=[sheet(1, 0)])).json()
+    with visiting(browser, site.url, "examiner", screen=DESKTOP) as examiner:
+        examiner.go(f"/desk/{case['id']}")
+        examiner.follow("Show it now")
+        expect(examiner.page.locator("[data-log10-lr]")).to_have_text("withheld")
+        examiner.check_page()
+        examiner.follow("It is all one hand")
+        expect(examiner.page.locator("[data-log10-lr]")).to_contain_text(re.compile(r"\d\.\d\d"))
+        examiner.sees("log10 LR withheld", ".earlier")
 
 
 def test_one_word_as_text_warns_of_imitation_and_offers_signature_mode(site, browser):
@@ -247,7 +268,7 @@ def test_an_examiners_day(site, browser, language, script):
         examiner.follow("Conclude")
         examiner.sees("Given before seeing the ratio")
         given = stored()["answer"]
-        expect(page.locator("[data-log10-lr]")).to_have_text(f"{given['log10_lr']:+.2f}")
+        expect(page.locator("[data-log10-lr]")).to_contain_text(f"{given['log10_lr']:+.2f}")
         examiner.sees("What each source contributed to log10 LR")
         page.fill("#notes textarea", "Seen under the microscope.")
         examiner.follow("Add a note")
@@ -358,6 +379,11 @@ def test_an_administrators_day(site, browser):
         page.fill("[name=text]", "[counter]\nclear_seconds = 0")
         administrator.press("Save")
         expect(page.locator("#alert")).to_contain_text("counter.clear_seconds")
+        page.fill("[name=text]", "[counter]\nlight_threshold = 4")
+        administrator.follow("Save")
+        assert site.station.settings.counter.light_threshold == 4
+        for light in ("green", "red"):
+            administrator.sees(f"no ratio can light {light} for: latin-word")
         page.fill("[name=text]", '[counter]\nsite = "Harbour"')
         administrator.follow("Save")
         assert site.station.settings.counter.site == "Harbour"

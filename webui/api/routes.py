@@ -10,7 +10,7 @@ from flask import Response
 from appliance.samples import Provenance, Sample
 from appliance.store import cases, erasure, people, users
 from appliance.work import casework, enrolment, export, reporting
-from models.runtime import model_version
+from models.manifest import model_version
 from scanner.errors import UnusableInput
 from webui.api import schemas
 from webui.api.unknown_fields import refusing_unknown_fields
@@ -96,7 +96,13 @@ def compare(fields: Fields) -> Fields:
     service().check_health()
     known = _known(fields, "known")
     case = casework.open_case(
-        service(), _user().name, _questioned(fields), known, fields.get("person"), fields["reference"]
+        service(),
+        _user().name,
+        _questioned(fields),
+        known,
+        fields.get("person"),
+        fields["reference"],
+        fields["one_hand"],
     )
     return export.case_to_json(case)
 
@@ -106,9 +112,14 @@ def compare(fields: Fields) -> Fields:
 @queued
 @routes.input(schemas.Questioned, location="form_and_files", arg_name="fields")
 @routes.output(schemas.Shortlist)
-def identify(fields: Fields) -> enrolment.Shortlist:
+def identify(fields: Fields) -> Fields:
     """Rank the enrolled people against a sample, which is not kept."""
-    return enrolment.identify(service(), _user().name, _questioned(fields))
+    shortlist = enrolment.identify(service(), _user().name, _questioned(fields), fields["one_hand"])
+    return {
+        "candidates": [each.to_json() for each in shortlist.candidates],
+        "match": shortlist.match.to_json() if shortlist.match else None,
+        "synthetic": shortlist.synthetic,
+    }
 
 
 @routes.get("/people")

@@ -63,6 +63,7 @@ class Questioned(Schema):
     kind = String(load_default="text", validate=OneOf(KINDS))
     questioned = _files("The files of the one questioned sample.")
     scan = _flag("Take the questioned sample from the device's scanner instead.")
+    one_hand = _flag("You confirm that each sample is in one hand, which lifts a finding of several hands.")
 
 
 class Described(Schema):
@@ -107,17 +108,22 @@ class Caution(Schema):
     text = _given(String)
 
 
-class Answer(Schema):
-    log10_lr = _given(Float)
-    interval = _given(List, Float(), validate=Length(equal=2))
-    opinion = _given(Nested, Opinion)
+class Decision(Schema):
+    log10_lr = _given(Float, allow_none=True, metadata=_about("Null where a finding in `notes` withholds the ratio."))
+    bounded = _given(Boolean, metadata=_about("The ratio lies at its bound, so the evidence is at least this strong."))
     light = _given(String, validate=OneOf(LIGHTS))
+    notes = _given(List, Nested(Caution))
+
+
+class Answer(Decision):
+    interval = _given(List, Float(), validate=Length(equal=2), allow_none=True)
+    opinion = _given(Nested, Opinion, allow_none=True)
+    one_hand = _given(Boolean)
     propositions = _given(List, String())
     sources = _given(Dict, keys=String(), values=Float())
     model = _given(String)
     condition = _given(String)
     synthetic = _given(Boolean)
-    notes = _given(List, Nested(Caution))
     created = _given(String)
     actor = _given(String)
 
@@ -190,11 +196,10 @@ class Enrolment(Schema):
     unlike = _given(List, String(), metadata=_about("Files that do not look like the person's other samples."))
 
 
-class Candidate(Schema):
+class Candidate(Decision):
     id = _given(Integer)
     name = _given(String)
     reference = _given(String)
-    log10_lr = _given(Float)
 
 
 class Shortlist(Schema):

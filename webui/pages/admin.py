@@ -12,7 +12,7 @@ from appliance.settings import defaults_text, settings_text
 from appliance.store import audit, backup, users, vault
 from appliance.system import checks, clock, media, updates
 from appliance.work import export, reporting
-from models.runtime import model_version
+from models.manifest import model_version
 from scanner.errors import UsageError
 from webui.language import _
 from webui.pages import forms
@@ -48,7 +48,7 @@ def _self_test() -> checks.Check:
 def status_checks() -> str:
     """Apart from the page, because looking for a scanner takes seconds."""
     scanner = None if station().settings.scanner.device == "none" else station().scanner
-    found = checks.run_checks(station().data, scanner, station().panel.wired)
+    found = checks.run_checks(station().data, station().settings, scanner, station().panel.wired)
     return render_template("admin/checks.html", checks=[_self_test(), *found])
 
 
@@ -118,7 +118,9 @@ def audit_list() -> ResponseReturnValue:
 @needs("administrator")
 def settings() -> ResponseReturnValue:
     if request.method == "GET":
-        return render_template("admin/settings.html", text=settings_text(station().data) or defaults_text())
+        text = settings_text(station().data) or defaults_text()
+        warnings = checks.lights_out_of_reach(station().data, station().settings)
+        return render_template("admin/settings.html", text=text, warnings=warnings)
     station().change_settings(g.user.name, request.form["text"].replace("\r\n", "\n"))
     return forms.done(_("Saved."), "admin.settings")
 

@@ -139,6 +139,13 @@ def edit(case_id: int, position: int, page: int) -> ResponseReturnValue:
     return forms.done(_("The edit is recorded, and the answer follows it."), "desk.case", case_id=case_id)
 
 
+@pages.post("/<int:case_id>/one-hand")
+@needs("examiner", queued=True)
+def confirm_one_hand(case_id: int) -> ResponseReturnValue:
+    casework.confirm_one_hand(service(), g.user.name, case_id)
+    return forms.done("", "desk.case", case_id=case_id)
+
+
 @pages.get("/<int:case_id>/transcript/<int:position>/<int:page>")
 @needs("examiner", queued=True)
 def transcript(case_id: int, position: int, page: int) -> ResponseReturnValue:
@@ -213,5 +220,5 @@ def identify() -> str:
         questioned = service().extract_sample(
             [each for files in forms.scanned_or_uploaded() for each in files], forms.kind()
         )
-        shortlist = enrolment.identify(service(), g.user.name, questioned)
+        shortlist = enrolment.identify(service(), g.user.name, questioned, "one_hand" in request.form)
     return render_template("desk/identify.html", shortlist=shortlist)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Protocol
 
 import cv2
 import numpy as np
@@ -57,17 +56,14 @@ class Letters:
         return cls(*(np.concatenate([getattr(part, field.name) for part in every]) for field in fields(cls)))
 
 
-class Reading(Protocol):
-    """One analysed page."""
+@dataclass(frozen=True, eq=False)
+class PageReading:
+    """One page of text, as it was extracted, read and measured."""
 
-    @property
-    def number(self) -> int: ...
-    @property
-    def ink(self) -> Ink: ...
-    @property
-    def layout(self) -> Layout: ...
-    @property
-    def letters(self) -> Letters: ...
+    number: int
+    ink: Ink
+    layout: Layout
+    letters: Letters
 
 
 def _usable(ink: Ink, glyphs: NDArray, edits: PageEdits) -> NDArray[np.bool_]:

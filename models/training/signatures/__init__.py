@@ -10,11 +10,11 @@ from pathlib import Path
 
 from torch import nn
 
+from models.evidence.pairing import Labelled
 from models.runtime import Network
 from models.training.corpus import Document
 from models.training.signatures import evidence, network
 from models.training.strokes import Bank
-from models.validation.pairing import Labelled
 
 ONE_COLLECTION = {"sig-hindi": "sig-bengali", "sig-ssbi": "sig-cedar"}
 """Sets that are left out together with another."""

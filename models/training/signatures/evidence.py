@@ -3,27 +3,27 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.calibration import Calibration, Trials
+from models.evidence.calibration import Calibration, Trials, fit_calibration, nearest_anchor
 from models.evidence.ensemble import predict
-from models.evidence.opinion import LIGHT_THRESHOLD
-from models.profile import Profile
+from models.evidence.light import LIGHT_THRESHOLD
+from models.evidence.pairing import Labelled, Pair, grouped
+from models.manifest import forget_weights
 from models.refusals import Refusal
-from models.runtime import Network, forget_weights
-from models.signatures import references
+from models.runtime import Network
 from models.signatures.finding import extract_signature
+from models.signatures.pairing import signature_pairs, signature_trials
+from models.signatures.profile import SignatureProfile
+from models.signatures.references import FAMILY
 from models.signatures.signature import Signature
 from models.training.corpus import Document
-from models.training.fusion import calibrate
+from models.training.fusion import save_calibrations
 from models.training.hmc import sample_posterior
-from models.validation.pairing import Labelled, Pair, grouped, signature_pairs, trials_of
-from models.validation.site import signature_inputs
 
 MOST_SIGNERS = 45
 """Of one set."""
@@ -59,31 +59,30 @@ def described(documents: list[Document], network: Network) -> Iterator[Labelled]
         except Refusal as refusal:
             log.info("%s: %s", each.path.name, refusal)
         else:
-            yield Labelled(Profile("", False, signatures=(signature,)), each.writer, each.label == "genuine")
+            yield Labelled(SignatureProfile((signature,)), each.writer, each.label == "genuine")
 
 
 def shrinkage(log10_lr: NDArray, trials: Trials, fold: NDArray) -> NDArray:
-    """Factors for red and green, by number of references, that keep wrong lights rare on every collection.
+    """The factors for negative and for positive ratios, at each anchor, that keep wrong lights rare everywhere.
 
     Collections differ in how well their forgers forge, by more than signers within one do.
     """
-    worst = np.ones((2, len(references.ANCHORS)))
-    nearest = abs(trials.amount[:, None] - references.ANCHORS).argmin(1)
+    worst = np.ones((2, len(FAMILY.anchors)))
+    nearest = nearest_anchor(FAMILY.anchors, trials.amount)
     for anchor, collection in product(np.unique(nearest), np.unique(fold)):
         here = (nearest == anchor) & (fold == collection)
         sides = (-log10_lr[here & trials.same], WRONG_RED), (log10_lr[here & ~trials.same], WRONG_GREEN)
         for side, (misleading, rate) in enumerate(sides):
             if len(misleading):
                 worst[side, anchor] = max(worst[side, anchor], np.quantile(misleading, 1 - rate) / LIGHT_THRESHOLD)
-    log.info("Signature ratios are tempered by %s", (1 / worst).round(2).tolist())
+    log.info("Signature ratios are shrunk by %s", (1 / worst).round(2).tolist())
     return 1 / worst
 
 
 def fit(samples: list[Labelled], folds: dict[str, str], out: Path, effort: float) -> None:
     rng = np.random.default_rng(0)
     pairs = signature_pairs(samples, rng)
-    inputs, amounts = signature_inputs(samples, pairs)
-    trials = trials_of(samples, pairs, amounts, range(len(samples)))
+    trials, inputs = signature_trials(samples, pairs)
 
     # A new site is as likely to resemble a small collection as a large one.
     fold = np.unique([folds[samples[pair.questioned].writer] for pair in pairs], return_inverse=True)[1]
@@ -94,11 +93,15 @@ def fit(samples: list[Labelled], folds: dict[str, str], out: Path, effort: float
     )
     drawn = [Pair(int(rng.integers(len(samples))), pairs[row].known) for row in rows[: round(STRANGERS * len(rows))]]
     strangers = [pair for pair in drawn if samples[pair.questioned].writer != samples[pair.known[0]].writer]
-    examples = np.vstack([inputs[rows], signature_inputs(samples, strangers)[0]])
+    examples = np.vstack([inputs[rows], signature_trials(samples, strangers)[1]])
     same = np.append(trials.same[rows], np.zeros(len(strangers), bool))
     posterior = sample_posterior(examples, same, HIDDEN, WORTH_PER_SIGNER * len(np.unique(trials.writers)))
     posterior.export(examples, out / "ensemble-signature.tflite")
     forget_weights()
-    scores = predict("signature", inputs).score
-    neutral = Calibration.neutral(references.ANCHORS).table[None]
-    calibrate("signature", trials, [scores], neutral, out, partial(shrinkage, trials=trials, fold=fold))
+
+    fitted = fit_calibration(
+        Calibration.neutral(FAMILY.anchors), replace(trials, score=predict(FAMILY.name, inputs).score)
+    )
+    negative, positive = shrinkage(fitted.out_of_fold, trials, fold)
+    calibration = replace(fitted.calibration, negative_shrinkage=negative, positive_shrinkage=positive)
+    save_calibrations(FAMILY, [calibration], trials, calibration.shrunk(fitted.out_of_fold, trials.amount), out)

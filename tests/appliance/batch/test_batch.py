@@ -11,8 +11,9 @@ from appliance.batch.runner import FilePair, answers_of
 from appliance.batch.table import GIVEN, pair_of
 from appliance.cli import main
 from appliance.workers import Workers
+from models.evidence.policy import Policy
 from scanner.errors import UnusableInput
-from tests.appliance.rig import BLANK, isolate, saved, sheet, signature
+from tests.appliance.rig import BLANK, isolate, saved, sheet, signature, two_hands
 
 
 @pytest.fixture(autouse=True)
@@ -45,14 +46,47 @@ def test_each_row_is_compares_answer_and_a_refused_row_stops_nothing(tmp_path, c
         main(["compare", "--json", *(str(tmp_path / name) for name in [row["questioned"], *row["known"].split(";")])])
         answer = json.loads(capsys.readouterr().out)
         assert (float(row["log10_lr"]), row["opinion"]) == (answer["log10_lr"], answer["opinion"]["text"])
+        assert row["light"] == answer["light"]
+    assert [row["light"] for row in rows if row["error"]] == [""] * 3
     assert not data.exists() and not list(tmp_path.glob("*.resume"))
+
+
+def test_a_withheld_row_is_amber_with_a_note_until_its_column_confirms_one_hand(tmp_path):
+    both, known = (saved(tmp_path, each).name for each in (two_hands(), sheet(1, 0)))
+    rows = "".join(f"{both},{known},{cell}\n" for cell in ("", "TRUE", "0", "perhaps"))
+    (tmp_path / "pairs.csv").write_text(f"questioned,known,One hand\n{rows}")
+    assert main(["batch", str(tmp_path / "pairs.csv"), "-o", str(tmp_path / "answers.csv"), "--jobs", "1"]) == 0
+    withheld, confirmed, denied, slip = rows_of(tmp_path / "answers.csv")
+    for row in withheld, denied:
+        assert [row[name] for name in ("log10_lr", "opinion", "error", "light")] == ["", "", "", "amber"]
+        assert "more than one person" in row["notes"]
+    assert confirmed["log10_lr"] and "operator's word" in confirmed["notes"]
+    assert "'perhaps' under one_hand" in slip["error"] and not slip["light"]
+
+
+@pytest.mark.parametrize(
+    ("own", "kept"),
+    [
+        ("Notes,light", "given_notes,given_light"),
+        ("notes,given_notes", "given_given_notes,given_notes"),
+        ("opinion", "given_opinion"),
+        ("log10_lr,opinion,error,notes", "given_notes"),
+        ("id,log10_lr,opinion,error,light,notes", "id"),
+    ],
+)
+def test_a_users_own_columns_are_kept_and_an_earlier_runs_are_replaced(tmp_path, own, kept):
+    (tmp_path / "pairs.csv").write_text(f"questioned,known,{own}\n,a.png,{own}\n")
+    assert main(["batch", str(tmp_path / "pairs.csv"), "-o", str(tmp_path / "answers.csv"), "--jobs", "1"]) == 0
+    (row,) = rows_of(tmp_path / "answers.csv")
+    assert ",".join(row) == f"questioned,known,{kept},log10_lr,opinion,error,light,notes"
+    assert all(row[name].lower() in name for name in kept.split(","))
 
 
 def test_each_file_is_analysed_once(tmp_path):
     files = [saved(tmp_path, signature(1, number)) for number in range(3)]
     pairs = [FilePair((one,), (other,)) for one in files for other in files if one != other] * 8
     with Workers() as workers:
-        answers = answers_of(workers, pairs, "signature")
+        answers = answers_of(workers, pairs, "signature", Policy())
         first = next(answers)
         for file in files:
             file.unlink()
@@ -76,12 +110,12 @@ def test_a_killed_run_resumes_but_not_for_a_file_that_changed(tmp_path):
     assert subprocess.run([sys.executable, "-c", script, *arguments]).returncode == -signal.SIGKILL
     assert not output.exists()
     # Marked, so that an answer which was not worked out again can be told.
-    journal.write_text(
-        "".join(f"{line.split()[0]} 9.5 .\n" for line in journal.read_text().split("\n") if line) + "cut sh"
-    )
+    stamps = [line.split()[0] for line in journal.read_text().split("\n") if line]
+    journal.write_text("".join(f"{stamp}\t9.5\tStrong\t\tred\tA note.\t.\n" for stamp in stamps) + "cut sh")
     (tmp_path / names[2]).write_bytes(signature(3).content)
     assert main(arguments) == 0
     assert [row["log10_lr"] == "9.5" for row in rows_of(output)] == [True, False, True] + [False] * 4
+    assert [rows_of(output)[0][name] for name in ("light", "notes")] == ["red", "A note."]
     assert [path.name for path in tmp_path.glob("*answers*")] == ["answers.csv"]
 
 

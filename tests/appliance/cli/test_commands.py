@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -18,7 +19,7 @@ from appliance.store import vault
 from appliance.work import casework
 from appliance.work.service import Service
 from models.evidence.opinion import opinion_of
-from tests.appliance.rig import AWKWARD_NAMES, BLANK, isolate, saved, sheet, signature
+from tests.appliance.rig import AWKWARD_NAMES, BLANK, isolate, saved, sheet, signature, two_hands
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +56,23 @@ def test_compare_gives_the_documented_json_and_stores_nothing(run, data):
     other = run("compare", sheet(2, 1), sheet(1, 0), "--json", "--sources", "Style, macro")
     assert list(other["sources"]) == ["macro", "style"] and other["log10_lr"] < 0 < answer["log10_lr"]
     assert not data.exists() and not (data.parent / "key").exists()
+
+
+def test_a_withheld_ratio_is_an_amber_answer_that_no_program_can_read_as_a_number(run):
+    answer = run("compare", two_hands(), sheet(1, 0), "--json")
+    assert [answer[name] for name in ("log10_lr", "interval", "opinion", "sources")] == [None, None, None, {}]
+    assert (answer["light"], [note["topic"] for note in answer["notes"]]) == ("amber", ["several_hands"])
+    printed = run("compare", two_hands(), sheet(1, 0), "--report", "case.pdf")
+    assert "log10 LR withheld" in printed and "--one-hand" in printed and "as probable" not in printed
+    confirmed = run("compare", two_hands(), sheet(1, 0), "--json", "--one-hand")
+    assert confirmed["one_hand"] and confirmed["log10_lr"] is not None
+
+
+def test_a_ratio_at_its_bound_is_given_as_at_least_that(run):
+    assert run("compare", sheet(1, 1), sheet(1, 0), "--json")["bounded"]
+    printed = run("compare", sheet(1, 1), sheet(1, 0))
+    assert "log10 LR at least +" in printed and "The writing is at least" in printed
+    assert not re.search(r"interval (\S+) to \1", printed)
 
 
 def test_compare_speaks_plainly_and_writes_a_report(run):

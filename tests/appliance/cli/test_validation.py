@@ -12,6 +12,7 @@ from appliance.cli import main
 from appliance.system.selftest import SPECIMENS
 from models.validation.metrics import cllr
 from tests.appliance.reports.test_case import text_of
+from tests.appliance.rig import saved, signature
 
 PAIRS = [
     ("latin-same.png", "latin-known.png", 1),
@@ -48,16 +49,29 @@ def write(name, header, rows, spreadsheet=False):
 
 def test_validate_scores_the_answers_of_batch_however_the_list_was_saved(run, tmp_path):
     header = ("questioned", "known", "same")
-    plain, saved = write("plain.csv", header, PAIRS), write("saved.csv", header, PAIRS, spreadsheet=True)
+    plain, exported = write("plain.csv", header, PAIRS), write("saved.csv", header, PAIRS, spreadsheet=True)
     code, printed = run("validate", plain, "--report", "report.pdf", "--jobs", 1)
     assert code == 0 and "4 pairs, 1 refused" in printed
-    assert run("validate", saved, "--report", "report.pdf", "--jobs", 1) == (0, printed)
+    assert run("validate", exported, "--report", "report.pdf", "--jobs", 1) == (0, printed)
     run("batch", plain, "-o", "answers.csv", "--jobs", 1)
     ratios = [float(row["log10_lr"] or 0) for row in csv.DictReader((tmp_path / "answers.csv").open())]
     expected = f"Cllr {cllr(np.array(ratios), np.array([pair[2] == 1 for pair in PAIRS])):.3f}"
     text = text_of((tmp_path / "report.pdf").read_bytes())
     for part in (expected, "Cllr_min", "Tippett", "(DET)", "(ECE)", "The page is blank", "SYNTHETIC", "fewer than 20"):
         assert part in text
+
+
+def test_validate_counts_the_lights_that_were_lit_findings_included(run, tmp_path):
+    """At this threshold no ratio lights anything, but a wholly different signature is red all the same."""
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/settings.toml").write_text("[counter]\nlight_threshold = 4")
+    known, genuine, other = (saved(tmp_path, signature(*each)).name for each in ((1, 0), (1, 1), (5, 0)))
+    Image.open(known).convert("L").save("traced.jpg", quality=60)
+    rows = [(genuine, known, 1), (other, known, 0), ("traced.jpg", known, 0)]
+    pairs = write("pairs.csv", ("questioned", "known", "same"), rows)
+    printed = run("validate", pairs, "--report", "report.pdf", "--signature", "--jobs", 1)[1]
+    assert re.search(r"Different writers given amber +50.00%", printed) and "3 pairs, 1 withheld" in printed
+    assert re.search(r"The same writer given amber +100.00%", printed)
 
 
 def test_validate_takes_signatures(run, tmp_path):

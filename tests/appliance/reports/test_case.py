@@ -9,8 +9,12 @@ import pytest
 from appliance.reports.case import case_report
 from appliance.reports.content import CaseReport, Conclusion, Event, SampleFile
 from appliance.reports.text import REGULAR, getFont, visual
-from models.evidence.result import Exhibit, Note, Panel, Result, Row
-from models.runtime import model_version
+from models.evidence.explanation import Exhibit, Panel, Row
+from models.evidence.light import Light
+from models.evidence.notes import Note
+from models.evidence.ratio import Ratio
+from models.evidence.result import Result
+from models.manifest import model_version
 from scanner.files import encode
 from scanner.specimens import Specimen, draw
 
@@ -28,7 +32,15 @@ def full_report():
     rows = (Row("slant", 12.5, 14, 1.5, 0.31), Row("stroke width", 3, 4, 1, None, evidence=False))
     notes = (Note("more_writing", "Ask for {lines} more lines.", {"lines": 2}),)
     return CaseReport(
-        Result(2.3, (1.8, 2.7), {"macro": 0.4, "style": 1.9}, model_version(), "text", "latin-page", True, notes),
+        Result(
+            Ratio(2.3, (1.8, 2.7), {"macro": 0.4, "style": 1.9}),
+            Light.GREEN,
+            model_version(),
+            "text",
+            "latin-page",
+            True,
+            notes,
+        ),
         [SampleFile("letter.png", encode(pages[:1]))],
         [SampleFile("card.png", encode(pages[1:]), "Witnessed, original")],
         NOON,
@@ -68,11 +80,21 @@ def test_the_report_holds_what_an_auditor_needs(report):
 
 
 def test_an_old_result_is_not_given_the_rates_of_todays_model(report):
-    old = replace(report.result, model="0123456789ab", log10_lr=-1.0, synthetic=False)
+    old = replace(report.result, model="0123456789ab", ratio=Ratio(-1.0, (-1.2, -0.8), {}), synthetic=False)
     text = text_of(case_report(replace(report, result=old, clock_trusted=False)))
     assert "earlier model" in text and "green light" not in text and "SYNTHETIC" not in text
     assert "10 times as probable if proposition 2" in text
     assert "may be wrong" in text
+
+
+@pytest.mark.parametrize(
+    ("log10_lr", "words"),
+    [(3.1, ("at least 1,200 times", "is at least +3.10.")), (-1.77, ("at least 58 times", "is at most -1.77."))],
+)
+def test_a_ratio_at_its_bound_says_at_least_and_shows_no_interval_of_no_width(report, log10_lr, words):
+    result = replace(report.result, ratio=Ratio(log10_lr, (log10_lr, log10_lr), {}, bounded=True))
+    text = text_of(case_report(replace(report, result=result)))
+    assert all(each in text for each in words) and "interval" not in text
 
 
 def test_what_users_type_stays_text_at_any_length(report):

@@ -4,7 +4,8 @@ import random
 
 from appliance.samples import Extraction, Original, PageRecord, Sample
 from appliance.store import cases, people, samples
-from models.evidence.opinion import light_of
+from models.evidence.light import light_of
+from models.evidence.ratio import Ratio
 from models.evidence.result import Result
 
 
@@ -14,8 +15,8 @@ def sample(seed, size=2000, name="page.png"):
 
 
 def answer(log10_lr):
-    result = Result(log10_lr, (log10_lr - 0.2, log10_lr + 0.2), {"style": log10_lr}, "model", "text", "latin-page")
-    return cases.Answer(result, light_of(log10_lr), ({}, {}))
+    ratio = Ratio(log10_lr, (log10_lr - 0.2, log10_lr + 0.2), {"style": log10_lr})
+    return cases.Answer(Result(ratio, light_of(log10_lr), "model", "text", "latin-page"), ({}, {}))
 
 
 def add_person(store, name, seed=0, reference=""):

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from appliance.settings import Settings
 from appliance.system import checks, clock, media, power, root, systemd, updates
 from scanner.errors import SamehandError, UsageError
 from tests.scanner.pnm import no_scanner
@@ -128,7 +129,10 @@ def test_a_hot_pi_with_a_full_disk_and_no_time_says_so(pi, tmp_path, monkeypatch
     monkeypatch.setattr(checks, "THERMOMETER", tmp_path / "temp")
     for limit in ("LOW_DISK_MB", "FULL_DISK_MB"):
         monkeypatch.setattr(checks, limit, os.statvfs(tmp_path).f_blocks)
-    found = {check.name: check for check in checks.run_checks(tmp_path / "data", SaneScanner(), panel_wired=False)}
+    found = {
+        check.name: check
+        for check in checks.run_checks(tmp_path / "data", Settings(), SaneScanner(), panel_wired=False)
+    }
     states = {"scanner": "warning", "panel": "warning", "disk": "fault", "temperature": "fault", "clock": "warning"}
     assert {name: found[name].state for name in states} == states
     assert "86 °C" in found["temperature"].text

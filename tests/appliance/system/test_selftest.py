@@ -8,6 +8,7 @@ import pytest
 
 from appliance.system import selftest
 from models.runtime import weights_folder
+from models.systems import trained_families
 from tests.scanner.pnm import no_scanner
 
 
@@ -37,6 +38,19 @@ def test_the_shipped_weights_pass_and_a_page_is_timed(doctor):
     assert (code, checks["self-test"]["state"]) == (0, "ok"), checks
     assert set(checks) >= {"scanner", "panel", "disk", "temperature", "clock", "weights"}
     assert "seconds" in checks["speed"]["text"]
+    assert not {"green light", "red light"} & set(checks)
+
+
+def test_doctor_names_each_light_that_the_threshold_puts_out_of_reach(doctor, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/settings.toml").write_text("[counter]\nlight_threshold = 2")
+    code, checks = doctor()
+    assert (code, checks["red light"]["state"]) == (0, "warning")
+    for family in trained_families():
+        shipped = family.calibrations()[-1]
+        for condition, lower, upper in zip(family.conditions, shipped.lower_bound, shipped.upper_bound, strict=True):
+            assert (condition in checks["red light"]["text"]) == (lower > -2)
+            assert (condition in checks["green light"]["text"]) == (upper < 2)
 
 
 def test_fresh_weights_work_before_they_are_recorded_and_are_held_to_the_record_after(weights):

@@ -2,21 +2,25 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from appliance.samples import Provenance, crop_to_boxes
-from appliance.settings import Settings
+from appliance.settings import Settings, parse_settings
 from appliance.store import audit, cases, erasure, samples, vault
-from appliance.work import casework, enrolment, jobs, spotting
+from appliance.work import casework, enrolment, export, jobs, reporting, spotting
 from appliance.work.enrolment import PersonName
 from appliance.work.service import Service
 from appliance.workers import WorkerCrashed, Workers
 from models.edits import PageEdits
+from models.evidence.families import calibrations_to_array
 from models.gallery import Gallery
-from models.runtime import model_version
+from models.manifest import extraction_version, forget_weights
+from models.text.fusion import family_of
 from models.text.spotting import query_of_text
 from scanner.errors import UnusableInput
-from tests.appliance.rig import BLANK, PATIENCE, isolate, isolated, sheet
+from tests.appliance.reports.test_case import text_of
+from tests.appliance.rig import BLANK, PATIENCE, isolate, isolated, sheet, two_hands
 
 
 @pytest.fixture
@@ -40,9 +44,9 @@ def test_a_new_model_rebuilds_profiles_and_leaves_past_answers(service, written)
         db.run("UPDATE analyses SET profile = x'00'")
         db.run("UPDATE gallery SET entry = x'00'")
     (candidate,) = enrolment.identify(service, "examiner", written[1]).candidates
-    assert candidate.log10_lr == past.answer.result.log10_lr
+    assert candidate.result.log10_lr == past.answer.result.log10_lr
     with service.store.reading() as db:
-        assert samples.enrolled(db, person.id)[0].model == model_version()
+        assert samples.enrolled(db, person.id)[0].model == extraction_version()
         assert cases.get(db, past.id).answers == past.answers
         audit.verify(db)
 
@@ -158,3 +162,41 @@ def test_spotting_goes_back_through_the_cases_in_steps(service, written, monkeyp
 def test_keeping_two_boxes_masks_all_between_them():
     edits = crop_to_boxes(PageEdits(), [(0, 0, 10, 10), (20, 20, 10, 10)])
     assert edits.crop == (0, 0, 30, 30) and sum(width * height for _, _, width, height in edits.masks) == 700
+
+
+def test_a_new_calibration_extracts_nothing_again(service, written, own_weights, monkeypatch):
+    person = enrolment.enrol(service, "clerk", PersonName("Ann"), written[:1]).person
+    before = casework.open_case(service, "clerk", written[1], [], person.id).answer.result
+    family = family_of("latin")
+    cautious = [replace(each, upper_bound=np.minimum(each.upper_bound, 1.5)) for each in family.calibrations()]
+    np.savez(own_weights / "calibration-latin.npz", tables=calibrations_to_array(cautious))
+    forget_weights()
+    monkeypatch.delattr(jobs, "extract")
+    after = casework.open_case(service, "clerk", written[1], [], person.id).answer.result
+    assert after.log10_lr == 1.5 < before.log10_lr and after.model != before.model
+    assert enrolment.identify(service, "examiner", written[1]).match.id == person.id
+
+
+def test_identification_holds_to_the_sites_threshold(service, written):
+    enrolment.enrol(service, "clerk", PersonName("Ann"), written[:1])
+    strict = replace(service, settings=parse_settings("[counter]\nlight_threshold = 4"))
+    assert enrolment.identify(service, "examiner", written[1]).match
+    assert not enrolment.identify(strict, "examiner", written[1]).match
+
+
+def test_a_withheld_case_is_referred_and_a_confirmation_holds_through_edits_and_exports(service, written, tmp_path):
+    def recomputed():
+        (tmp_path / "case.zip").write_bytes(export.export(service.store, "examiner", case.id))
+        return export.recompute(export.verify(tmp_path / "case.zip"))
+
+    case = casework.open_case(service, "clerk", service.extract_sample([two_hands()], "text"), written[:1])
+    assert (case.status, case.light, case.answer.result.ratio) == ("referred", "amber", None)
+    assert recomputed() == case.answer.result
+    assert {row.log10_lr for panel in casework.explanation(service, case).chart for row in panel.rows} == {None}
+    report = text_of(reporting.report(service, "examiner", case.id))
+    assert "ratio is withheld" in report and "log10 LR withheld" in report and "as probable" not in report
+
+    assert casework.confirm_one_hand(service, "examiner", case.id).answer.result.ratio
+    edited = casework.edit(service, "examiner", case.id, 1, 0, lambda old: replace(old, lexicon=("the",)))
+    assert len(edited.answers) == 3 and edited.answer.result.one_hand and edited.answer.result.ratio
+    assert recomputed() == edited.answer.result

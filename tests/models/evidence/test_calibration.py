@@ -4,13 +4,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from models.evidence.calibration import Calibration, Trials, elub
-from models.evidence.opinion import light_of, opinion_of
+from models.evidence import notes
+from models.evidence.calibration import Calibration, Trials, elub, fit_calibration
+from models.evidence.light import light_of
+from models.evidence.logistic import logistic_regression
+from models.evidence.opinion import opinion_of
 from models.features.naive_bayes import NaiveBayes
 from models.text.fusion import SHAPLEY, SUBSETS
 from models.validation.metrics import cllr, cllr_min, eer
 
 QUICK = settings(max_examples=50, derandomize=True, deadline=None)
+NEUTRAL = Calibration.neutral(np.array([0.0, 1.0]))
 
 
 def true_ratios(count, apart=3.0, seed=0):
@@ -35,9 +39,9 @@ def trials(score, same, sheets=None):
 
 def test_overconfident_and_shifted_scores_become_the_true_ratios():
     ratios, same = true_ratios(6000)
-    calibration, out_of_fold = Calibration.neutral(np.array([0.0, 1.0])).refitted(trials(3 * ratios + 2, same))
-    assert calibration.unbounded(3 * np.array([-1.0, 0, 1]) + 2, 0) == pytest.approx([-1, 0, 1], abs=0.12)
-    assert cllr(out_of_fold, same) < cllr_min(ratios, same) + 0.02
+    fit = fit_calibration(NEUTRAL, trials(3 * ratios + 2, same))
+    assert fit.calibration.unbounded(3 * np.array([-1.0, 0, 1]) + 2, 0) == pytest.approx([-1, 0, 1], abs=0.12)
+    assert cllr(fit.out_of_fold, same) < cllr_min(ratios, same) + 0.02
 
 
 @pytest.mark.parametrize("count", [20, 200, 2000])
@@ -56,11 +60,9 @@ def test_useless_scores_may_claim_nothing():
 def test_crops_of_the_same_documents_do_not_widen_the_bounds():
     ratios, same = true_ratios(200, apart=9)
     once = trials(ratios, same)
-    bounds = [
-        Calibration.neutral(np.array([0.0, 1.0])).refitted(each)[0].table[3:5, 0]
-        for each in (once, once[np.tile(np.arange(200), 10)])
-    ]
-    assert bounds[1] == pytest.approx(bounds[0], abs=0.02)
+    few, many = [fit_calibration(NEUTRAL, each).calibration for each in (once, once[np.tile(np.arange(200), 10)])]
+    assert many.lower_bound == pytest.approx(few.lower_bound, abs=0.02)
+    assert many.upper_bound == pytest.approx(few.upper_bound, abs=0.02)
 
 
 def test_the_metrics_of_known_distributions():
@@ -91,3 +93,23 @@ def test_the_scale_is_symmetric_and_the_light_follows_it(log10_lr):
     step = opinion_of(log10_lr).step
     assert opinion_of(-log10_lr).step == -step
     assert light_of(log10_lr) == ("green" if step >= 2 else "red" if step <= -2 else "amber")
+
+
+def test_logistic_regression_finds_the_true_slope_and_without_data_stays_at_its_prior():
+    ratios, same = true_ratios(20_000)
+    inputs, prior = np.column_stack([ratios * np.log(10), np.ones(len(same))]), np.array([3.0, -2.0])
+    assert logistic_regression(inputs, same, np.ones(len(same)), prior, 0.1) == pytest.approx([1, 0], abs=0.06)
+    assert logistic_regression(inputs, same, np.zeros(len(same)), prior, 0.1) == pytest.approx(prior)
+
+
+@QUICK
+@given(st.floats(-9, 9), st.floats(0.5, 4))
+def test_findings_act_on_the_light_alike_at_every_threshold(log10_lr, threshold):
+    def light(*findings):
+        return light_of(log10_lr, threshold, findings)
+
+    assert light(notes.IMITATION, notes.odd_reference(0)) == light()
+    assert light(notes.PLAIN) == ("red" if light() == "red" else "amber")
+    assert light(notes.ANOTHER_SIGNATURE) == ("amber" if log10_lr > 0 else "red")
+    for voiding in notes.COPY, notes.SEVERAL_HANDS, notes.mixed_known(0):
+        assert light(voiding) == light(notes.ANOTHER_SIGNATURE, voiding) == "amber"

@@ -6,10 +6,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from models.analysis import PageReading
 from models.cleaning.ink import Ink
 from models.edits import PageEdits
 from models.features.letters import measure
+from models.features.letters.sample import PageReading
 from models.reading.layout import read
 from scanner.specimens.alphabets import SENTENCES
 from scanner.specimens.hand import hand_of, seeded

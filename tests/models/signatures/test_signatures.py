@@ -2,10 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
+from models.analysis import explain
 from models.comparison import compare
 from models.edits import PageEdits
+from models.evidence.policy import Policy
 from models.refusals import Blank, NotASignature, SameScan, SeveralSignatures
-from models.signatures.overlay import overlay
+from models.signatures.references import FAMILY
 from tests.models.scans import as_jpeg, inked, overlap, pasted, printed_form, resized, turned
 from tests.models.specimens import analysed, signature, signed, slip, topics
 
@@ -26,9 +28,11 @@ def test_genuine_then_forged_then_another_persons_own():
     assert not genuine.notes
 
 
-def test_another_persons_own_is_red_against_one_reference_too():
-    result = compare(signed(5), [signed(1)])
-    assert result.log10_lr <= -1
+@pytest.mark.parametrize("threshold", [0.5, 1, 4])
+def test_another_persons_own_is_red_against_one_reference_at_every_threshold(threshold):
+    result = compare(signed(5), [signed(1)], policy=Policy(threshold))
+    assert result.light == "red"
+    assert result.log10_lr == max(result.rank, FAMILY.calibrations()[-1].lower_bound[0])
     assert topics(result) == ["another_signature"]
 
 
@@ -50,11 +54,11 @@ def test_paper_ink_canvas_and_angle_do_not_move_the_answer(change):
 
 
 @pytest.mark.parametrize("copy", [as_jpeg, lambda grey: resized(grey, 0.7), lambda grey: turned(grey, 160)])
-def test_a_copy_of_a_reference_is_called_one_and_is_never_green(copy):
+def test_a_copy_of_a_reference_is_called_one_and_gets_no_ratio(copy):
     result = compare(extracted(copy(signature(1, 2))).profile, references())
     assert topics(result) == ["copy"]
-    assert max(result.log10_lr, *result.interval) <= 0
-    assert sum(result.sources.values()) == result.log10_lr
+    assert (result.ratio, result.light) == (None, "amber")
+    assert compare(extracted(copy(signature(1, 2))).profile, references(), one_hand=True).ratio is None
 
 
 def test_the_very_same_scan_is_refused():
@@ -82,26 +86,35 @@ def test_a_plain_signature_cannot_light_green():
 
     result = compare(wave(1), [wave(0), wave(2), wave(3)])
     assert topics(result)[0] == "plain"
-    assert result.log10_lr < 1
+    assert result.light != "green"
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.7])
+def test_being_plain_keeps_the_ratio_and_bars_green_at_every_threshold(threshold, monkeypatch):
+    ornate = compare(signed(1, 9), references(), policy=Policy(threshold))
+    monkeypatch.setattr("models.signatures.signature.PLAIN", np.inf)
+    plain = compare(extracted(signature(1, 9)).profile, references(), policy=Policy(threshold))
+    assert (ornate.light, plain.light, topics(plain)) == ("green", "amber", ["plain"])
+    assert plain.ratio == ornate.ratio
 
 
 def test_it_is_found_on_a_filled_form_and_the_box_can_be_corrected():
     form = pasted(printed_form((1100, 2200)), slip(2, lines=1), (100, 100, 1900, 130))[0]
     form, box = pasted(form, signature(1, 9), (1400, 860, 700, 190))
     found = extracted(form)
-    assert overlap(found.signatures[0][1], box) > 0.8
+    assert overlap(found.found[0].box, box) > 0.8
     assert compare(found.profile, references()).log10_lr > 0
     corrected = extracted(form, edits={0: PageEdits(crop=(100, 80, 600, 170))})
-    assert corrected.signatures[0][1][1] < 200
+    assert corrected.found[0].box[1] < 200
 
 
 def test_a_long_underline_is_kept_but_a_ruled_line_is_not():
     def height_with(sag):
         grey = np.pad(signature(1, 9), ((0, 60), (0, 0)), "edge")
-        x, y, width, height = extracted(grey).signatures[0][1]
+        x, y, width, height = extracted(grey).found[0].box
         along = np.linspace(-1, 1, 50)
         line = np.column_stack([x + width * (along + 1) / 2, y + height + 12 + sag * along**2]).astype(np.int32)
-        return extracted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).signatures[0][1][3] - height
+        return extracted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).found[0].box[3] - height
 
     assert height_with(sag=0) < 5 < 20 < height_with(sag=18)
 
@@ -132,7 +145,7 @@ def test_a_blank_card_gets_a_message():
 
 def test_the_overlay_marks_more_of_a_strangers_signature():
     def marked(writer):
-        picture = overlay(extracted(signature(writer, 9)), [extracted(signature(1))]).astype(int)
+        picture = explain(extracted(signature(writer, 9)), [extracted(signature(1))]).overlay.astype(int)
         return (picture[..., 0] - picture[..., 2] > 40).mean()
 
     assert marked(2) > marked(1) + 0.05

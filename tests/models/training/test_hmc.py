@@ -18,7 +18,7 @@ def test_the_ensemble_finds_the_true_ratio_and_is_less_sure_on_less_data():
     much, little = (EnsembleLogits(posterior(sample_weight).logits(at)) for sample_weight in (600.0, 30.0))
     assert much.logits.shape[1] >= 16
     assert much.score == pytest.approx(2 * at[:, 0] / np.log(10), abs=0.2)
-    assert np.ptp(little.spread(2)) > 2 * np.ptp(much.spread(2))
+    assert np.ptp(little.interval(2)) > 2 * np.ptp(much.interval(2))
 
 
 def test_chains_that_have_not_met_are_noticed():

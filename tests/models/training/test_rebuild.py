@@ -5,7 +5,7 @@ import sys
 
 from PIL import Image
 
-from models.runtime import model_version
+from models.manifest import model_version
 from tests.models.specimens import signature, slip
 
 WRITERS, SIGNERS = 16, 20

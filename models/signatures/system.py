@@ -1,0 +1,108 @@
+"""The likelihood-ratio system for signatures: distances to the references, weighed by one ensemble."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.edits import Edits
+from models.evidence import notes
+from models.evidence.calibration import Trials
+from models.evidence.ensemble import predict
+from models.evidence.explanation import Explanation
+from models.evidence.families import Calibrations, Family
+from models.evidence.notes import Note
+from models.evidence.pairing import Pair
+from models.evidence.ratio import Ratio
+from models.evidence.score import Score
+from models.evidence.system import Analysis, Found, written_pages
+from models.features.letters.sample import PageReading
+from models.features.style import unit
+from models.refusals import NotTrained, SameScan, SeveralSignatures
+from models.runtime import is_trained
+from models.signatures.finding import find_signatures
+from models.signatures.matching import TURNS
+from models.signatures.overlay import overlay
+from models.signatures.pairing import Samples, signature_pairs, signature_trials
+from models.signatures.profile import SignatureProfile, signatures_of
+from models.signatures.references import FAMILY, References
+from models.signatures.signature import Signature
+from scanner.page import Page
+
+WHOLLY_DIFFERENT = 0.61
+"""The distance from the nearest reference beyond which a signature is another one altogether.
+
+Against one reference, 1% of genuine signatures lie beyond it, 8% of forgeries and most of other people's own.
+"""
+
+
+def _findings(
+    questioned: Signature, given: Sequence[Signature], references: References, distances: NDArray
+) -> Iterator[Note]:
+    if any(questioned.is_duplicate_of(each) for each in given):
+        yield notes.COPY
+    elif distances.mean(1).min() > WHOLLY_DIFFERENT:
+        yield notes.ANOTHER_SIGNATURE
+    elif questioned.plain or references.plain:
+        yield notes.PLAIN
+    for odd in references.odd:
+        yield notes.odd_reference(given.index(odd))
+
+
+class SignatureSystem:
+    """The `System` for signatures. The other proposition is a practised forger."""
+
+    profile_type = SignatureProfile
+    against_forgers = True
+
+    def families(self) -> list[Family]:
+        return [FAMILY]
+
+    def analyse(
+        self, pages: Iterable[Page], edits: Edits, on_reading: Callable[[PageReading], None]
+    ) -> Analysis[SignatureProfile]:
+        if not is_trained(FAMILY.name):
+            raise NotTrained
+        signed = list(written_pages(pages, edits, find_signatures))
+        signatures = tuple(signature for page in signed for signature, _ in page.content)
+        found = tuple(Found(page.number, box) for page in signed for _, box in page.content)
+        return Analysis(SignatureProfile(signatures, synthetic=any(page.synthetic for page in signed)), found)
+
+    def score(self, questioned: SignatureProfile, known: Sequence[SignatureProfile], sources: Sequence[str]) -> Score:
+        """Signatures have one source of evidence, so `sources` makes no difference."""
+        if len(questioned.signatures) > 1:
+            raise SeveralSignatures
+        signature, given = questioned.signatures[0], signatures_of(known)
+        if any(signature.key == each.key for each in given):
+            raise SameScan
+        references = References.of(given)
+        distances = references.distances(signature)
+        logits = predict(FAMILY.name, references.inputs(distances)[None])
+        findings = tuple(_findings(signature, given, references, distances))
+        return Score(float(logits.score[0]), logits.interval(0), FAMILY, references.amount, findings)
+
+    def ratio(self, score: Score, calibrations: Calibrations) -> Ratio:
+        (calibration,) = calibrations
+        return score.calibrated(calibration, {"signature": float(calibration.log10_lr(score.value, score.amount))})
+
+    def explain(
+        self, questioned: Analysis[SignatureProfile], known: Sequence[Analysis[SignatureProfile]]
+    ) -> Explanation:
+        references = signatures_of(each.profile for each in known)
+        return Explanation(overlay=overlay(questioned.profile.signatures[0], references))
+
+    def gallery_entry(self, known: Sequence[SignatureProfile]) -> NDArray:
+        return unit(References.of(signatures_of(known)).summary).ravel()
+
+    def gallery_queries(self, questioned: SignatureProfile) -> NDArray:
+        """A signature may lie any way up, so there is a query for each quarter turn."""
+        by_turn = self.gallery_entry([questioned]).reshape(TURNS, -1)
+        return np.array([np.roll(by_turn, turn, 0).ravel() for turn in range(TURNS)])
+
+    def draw_pairs(self, samples: Samples, rng: np.random.Generator) -> list[Pair]:
+        return signature_pairs(samples, rng)
+
+    def trials(self, samples: Samples, pairs: Sequence[Pair]) -> dict[int, Trials]:
+        trials, inputs = signature_trials(samples, pairs)
+        return {0: replace(trials, score=predict(FAMILY.name, inputs).score)}
