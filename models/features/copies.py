@@ -76,7 +76,7 @@ class Fingerprint:
     shapes: NDArray[np.int8]
     """A small picture of each of the larger connected strokes, of unit length times 255."""
     places: NDArray[np.float32]
-    """Their x, y and radius."""
+    """The x, y and radius of each of those strokes."""
 
     @classmethod
     def of(cls, binary: Raster) -> "Fingerprint":
@@ -154,6 +154,7 @@ def slid_agreement(part: Raster, whole: Raster) -> float:
 
 
 def is_duplicate(one: Fingerprint, other: Fingerprint) -> bool:
+    """Whether two pages hold the very same strokes, in whole or in part."""
     if np.array_equal(one.packed, other.packed) or overlay_agreement(one, other) >= COINCIDENT:
         return True
     return max(one.size.prod(), other.size.prod()) <= WORD_PIXELS and (

@@ -67,6 +67,6 @@ class Style:
 
 
 def scores(questioned: Style, known: Style) -> NDArray:
-    """Either side may hold many styles, one to a row."""
+    """The style source's raw scores. Either side may hold many styles, one to a row."""
     cosine = np.vecdot(questioned.direction, known.direction)
     return np.stack([5 * cosine, 5 * cosine * abs(cosine), 5 * (questioned.cohort_mean + known.cohort_mean)], -1)

@@ -11,10 +11,11 @@ from models.scripts import ScriptName
 from models.text.fusion import context, term
 
 LEAST_WORDS = 5.0
-"""On each side of a split."""
+"""A split is judged only if it has so many words on each side."""
 OTHER_HAND = -2.5
 """The log10 ratio of style below which two parts are taken for two hands. It is low because many splits are tried."""
 USUAL_OVERLAP = 0.4
+"""The text overlap that is assumed between two parts, whose own texts are not compared."""
 
 
 def odd_split(pooled: NDArray, words: NDArray, splits: NDArray, script: ScriptName) -> int | None:

@@ -1,4 +1,4 @@
-"""A writer's habit in each class of shape, along the directions in which writers differ most.
+"""PLDA for each class of shape: a writer's mean along the directions in which writers differ most.
 
 The paper compares one occurrence with another. Here occurrences are first averaged, which removes most of a hand's
 own variation, and the averages are compared under a two-covariance model that knows how many went into each.
@@ -15,15 +15,17 @@ from models.runtime import Floats, table
 from scanner.page import Raster
 
 MOST_EFFECTIVE_COUNT = 12.0
-"""However many occurrences a sample has, they are worth no more than this many: they share a page and a day."""
+"""However many occurrences a sample has, they count as no more than this many: they share a page and a day."""
 ROOTS = np.sqrt(np.arange(256, dtype=np.float32) / 255)
 """The features are shares, and their roots vary more evenly."""
 
 
 @dataclass(frozen=True, eq=False)
 class PldaStatistics:
+    """All that the model needs of one sample."""
+
     counts: NDArray[np.intp]
-    """Of each class."""
+    """The number of occurrences of each class."""
     means: Floats
     """A row for each class, in units of one occurrence's variation."""
     hand: Floats
@@ -32,6 +34,8 @@ class PldaStatistics:
 
 @dataclass(frozen=True, eq=False)
 class Plda:
+    """A two-covariance model for each class, in axes along which one writer's variation is white."""
+
     centres: Floats
     axes: Floats
     between: Floats
@@ -51,7 +55,7 @@ class Plda:
         )
 
     def ln_lr(self, questioned: PldaStatistics, known: PldaStatistics, kinds: NDArray) -> NDArray:
-        """For each of some classes that both samples have."""
+        """The natural-log ratio for each of some classes that both samples have."""
         between, x, y = self.between[kinds], questioned.means[kinds], known.means[kinds]
         own_x, own_y = (between + 1 / effective_count(side.counts[kinds, None]) for side in (questioned, known))
         joint = own_x * own_y - between**2
@@ -59,7 +63,7 @@ class Plda:
         return (np.log(own_x * own_y / joint) + x * x / own_x + y * y / own_y - together).sum(1) / 2
 
     def agreement(self, questioned: PldaStatistics, known: PldaStatistics, kinds: NDArray) -> float:
-        """The cosine of the two samples' habits, each axis weighted by how well it is known."""
+        """The cosine of the two samples' means, each axis weighted by how well it is known."""
         between = self.between[kinds]
         x, y = (
             side.means[kinds] / np.sqrt(between + 1 / effective_count(side.counts[kinds, None]))
@@ -73,6 +77,7 @@ class Plda:
 
 
 def effective_count(counts: NDArray) -> NDArray:
+    """How many independent occurrences those of one sample amount to."""
     return counts / (1 + counts / MOST_EFFECTIVE_COUNT)
 
 
