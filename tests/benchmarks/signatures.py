@@ -17,11 +17,11 @@ from models.training.corpus import documents, read_table
 from models.training.signatures import ONE_COLLECTION, evidence, folds_of, left_out_network, usable
 from models.validation.metrics import eer
 from scanner.files import read_pages
-from tests.benchmarks.accuracy import HEADER, TARGETS, row
-from tests.benchmarks.trials import answers, attempt, corpus_folder, profile, ratio, rows_of
+from tests.benchmarks.accuracy import HEADER, print_rows
+from tests.benchmarks.trials import attempt, corpus_folder, profile, ratio, rows_of
 from tests.models.scans import as_jpeg, inked, overlap, pages, pasted, resized, turned
 
-LISTS = [name for name in TARGETS if name.startswith("sig")]
+LISTS = ["sig-cedar", "sig-sigcomp2009", "sig-bengali", "sig-hindi", "sig-utsig"]
 
 
 def grey_of(path):
@@ -49,10 +49,8 @@ def left_out(work):
         for fold in samples:
             shutil.copy(left_out_network(work, fold), weights / "signature.tflite")
             evidence.fit([each for other in samples if other != fold for each in samples[other]], folds, weights, 1)
-            profile.cache_clear()
-            for each in LISTS:
-                for suffix in ("", "-single") * (ONE_COLLECTION.get(each, each) == fold):
-                    print(row(each + suffix, *answers(each + suffix), "left out"), flush=True)
+            left_out = [each for each in LISTS if ONE_COLLECTION.get(each, each) == fold]
+            print_rows([each + suffix for each in left_out for suffix in ("", "-single")], label="left out")
 
 
 def swapped():

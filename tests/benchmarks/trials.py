@@ -54,10 +54,3 @@ def ratio(questioned, known, sources=SOURCES):
     except UnusableInput:
         return np.nan
     return given.log10_lr if given else np.nan
-
-
-def answers(name, sources=SOURCES):
-    """The log10 ratios and the truths."""
-    kind, rows = kind_of(name), rows_of(name)
-    ratios = [ratio(profile(one, kind), [profile(each, kind) for each in known], sources) for one, known, _ in rows]
-    return np.array(ratios), np.array([same for *_, same in rows])
