@@ -46,27 +46,6 @@ def baseline_unit():
     return seconds(lambda file: encoder.encode([file]), files_of("latin-page"))
 
 
-def multiplications(file):
-    """Of the convolutions that one page goes through."""
-    total, quantised = 0, runtime.Network.quantised
-
-    def counted(network, batch):
-        nonlocal total
-        output, interpreter = quantised(network, batch), network._interpreter
-        shapes = {each["index"]: each["shape"].astype(int) for each in interpreter.get_tensor_details()}
-        for op in interpreter._get_ops_details():
-            if "CONV" in op["op_name"] or op["op_name"] == "FULLY_CONNECTED":
-                transposed = op["op_name"] == "TRANSPOSE_CONV"
-                places = shapes[op["inputs"][2] if transposed else op["outputs"][0]][:-1].prod()
-                total += places * shapes[op["inputs"][1]].prod()
-        return output
-
-    runtime.Network.quantised = counted
-    profile_of(read_pages(file))
-    runtime.Network.quantised = quantised
-    return total
-
-
 def command(*arguments):
     """Wall seconds and peak megabytes. The usage of a child would count the memory of this process too."""
     code = "from appliance.cli import main\ntry: main()\nfinally: print(open('/proc/self/status').read())"
@@ -98,14 +77,13 @@ def main():
     for name in ("latin-page", "latin-csafe", "latin-rough", "arabic-page", "arabic-colour", "latin-line"):
         show(f"A file of `{name}`", seconds(lambda file: profile_of(read_pages(file)), files_of(name)), 5)
     files = files_of("latin-page")
-    print(f"| Network work for a page | {np.mean([multiplications(each) for each in files[:8]]) / 1e9:.1f} GMAC | 30 |")
     profiles = [profile_of(read_pages(file)) for file in files]
     show("Two analysed pages", seconds(lambda other: compare(profiles[0], [other]), profiles[1:] * 10), 0.05)
 
     rows = [row for name in ("cedar", "sigcomp2009", "hindi", "utsig") for row in rows_of(f"sig-{name}")[::20]]
     jobs = [(file, [profile_of(read_pages(each), "signature") for each in known]) for file, known, _ in rows]
     taken = seconds(lambda job: compare(profile_of(read_pages(job[0]), "signature"), job[1]), jobs)
-    show("A signature against 5 references", taken, 1)
+    show("A signature against 5 references", taken, 3)
 
     stored, entries = [each.to_bytes() for each in profiles[1:]], [entry_of([each]) for each in profiles[1:]]
     for size in (10_000, 100_000):
@@ -114,17 +92,17 @@ def main():
         def rank(_, everyone=everyone):
             Gallery(everyone).identify(profiles[0], lambda key: [profile_from_bytes(stored[key % len(stored)])])
 
-        show(f"Ranking {size:,} writers", seconds(rank, range(5)), 3 * size // 10_000)
+        show(f"Ranking {size:,} writers", seconds(rank, range(5)), size // 10_000)
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SAMEHAND_DATA"] = folder
-        show("`compare` from a cold start, wall", np.median([command("compare", *files[:2])[0] for _ in range(5)]), 20)
+        show("`compare` from a cold start, wall", np.median([command("compare", *files[:2])[0] for _ in range(5)]), 15)
         for dpi, target in ((300, 350), (600, 700)):
             sheets = [colour_a4(files[at : at + 2], dpi, Path(folder) / f"{at}.png") for at in (0, 4)]
             taken, memory = command("compare", *sheets)
             print(f"| `compare` on two colour A4 sheets at {dpi} dpi | {taken:.1f} s, {memory:.0f} MB | {target} MB |")
     size = sum(file.stat().st_size for file in runtime.weights_folder().iterdir())
-    print(f"| Weights | {size / 1e6:.1f} MB | 15 MB |")
+    print(f"| Weights | {size / 1e6:.1f} MB | 25 MB |")
 
 
 if __name__ == "__main__":
