@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from models.evidence.found import Marks
 from models.evidence.light import light_of
 from models.evidence.notes import ONE_HAND, Effect, Note
 from models.evidence.policy import DEFAULT_POLICY, Policy
@@ -51,5 +52,6 @@ def compare(
         synthetic=any(each.synthetic for each in profiles),
         notes=tuple(finding for finding in findings if too_weak or finding.effect is not Effect.EXPLAINS_AMBER),
         one_hand=one_hand,
+        marks=tuple(Marks(each.found) for each in score.marks) if one_hand else score.marks,
         rank=ratio.unbounded,
     )

@@ -18,6 +18,8 @@ class PageEdits:
     """The words that the page may hold."""
     rejected: tuple[Box, ...] = ()
     """Wrong cuts: the lexemes and characters in these boxes are not evidence."""
+    alone: bool = False
+    """Use this page, and none of the sample's others."""
 
 
 Edits = Mapping[int, PageEdits]

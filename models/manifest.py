@@ -14,16 +14,16 @@ from models.runtime import network, table, weights_folder
 
 MANIFEST_FILE = "manifest.json"
 FORMAT = 1
-EXTRACTION_REVISION = 1
+EXTRACTION_REVISION = 2
 """Raise this with any change to the code that alters a profile, a gallery entry or the form in which they are stored.
 
 Every stored sample is then extracted again from its original.
 """
-CALIBRATION_FILES = ("macro-*", "characters-*", "lexeme*", "ensemble-*", "calibration-*")
+CALIBRATION_FILES = ("macro-*", "lexeme*", "ensemble-*", "calibration-*")
 """The weights that are read only when two profiles are compared. Any other file counts towards extraction.
 
-Among those others are each script's style projection, which shapes the gallery's entries, and its fusion weights, by
-which a sample is found to hold several hands.
+Among those others are each script's style projection, which shapes the gallery's entries, and its fusion weights and
+character model, by which a sample is found to hold several hands.
 """
 
 

@@ -22,3 +22,7 @@ class Page:
     """The page is one of the project's generated specimens."""
     colour: Raster | None = None
     """RGB, height x width x 3, pixel for pixel with `grey`. It is None for a page that has no colour."""
+    file: int = 0
+    """Which of a sample's files the page is in, counted from 0."""
+    file_page: int = 0
+    """Which page of that file it is, counted from 0."""

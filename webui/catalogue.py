@@ -85,7 +85,7 @@ if __name__ == "__main__":
         catalogue = updated(path)
         with path.open("wb") as file:
             file.write(HEADER.format(language=path.stem).encode())
-            write_po(file, catalogue, width=0, omit_header=True)
+            write_po(file, catalogue, width=0, omit_header=True, sort_output=True)
         for message in catalogue:
             if message.id and not message.string:
                 print(f"{path.name}: {message.id}")

@@ -47,7 +47,7 @@ def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extracti
     analysis = SYSTEMS[kind].analyse(decoded_pages(), edits, lambda page: indexes.append(spotting.WordIndex.of([page])))
     profile, words = analysis.profile, spotting.WordIndex.join(indexes).to_bytes() if indexes else None
     pages = tuple(
-        PageRecord(width, height, [_integer_box(box) for page, box in analysis.found if page == number])
+        PageRecord(width, height, [_integer_box(each.box) for each in profile.found if each.page == number])
         for number, (width, height) in enumerate(sizes)
     )
     return Extraction(

@@ -13,6 +13,8 @@ Topic = Literal[
     "one_hand",
     "imitation",
     "copy",
+    "pasted",
+    "shared_block",
     "plain",
     "another_signature",
     "odd_reference",
@@ -36,10 +38,12 @@ class Effect(Enum):
 
 EFFECTS: dict[Topic, Effect] = {
     "copy": Effect.WITHHOLDS,
+    "pasted": Effect.WITHHOLDS,
     "several_hands": Effect.WITHHOLDS,
     "mixed_known": Effect.WITHHOLDS,
     "another_signature": Effect.LIGHTS_RED,
     "plain": Effect.BARS_GREEN,
+    "shared_block": Effect.BARS_GREEN,
     "more_writing": Effect.EXPLAINS_AMBER,
     "imitation": Effect.INFORMS,
     "odd_reference": Effect.INFORMS,
@@ -73,9 +77,6 @@ IMITATION = Note(
     "imitation",
     N_("Imitation was not considered, and a word or two is easily imitated. For a signature, use signature mode."),
 )
-SEVERAL_HANDS = Note(
-    "several_hands", N_("A sample seems to hold writing by more than one person. Confirm which writing is meant.")
-)
 ONE_HAND = Note(
     "one_hand",
     N_("The writing seemed to be in more than one hand. The ratio rests on the operator's word that it is not."),
@@ -84,12 +85,23 @@ COPY = Note(
     "copy",
     N_("The signature lies exactly on a reference, so it is a copy or a tracing. Refer it to an examiner."),
 )
+PASTED = Note(
+    "pasted",
+    N_("Some words lie exactly on words of a known sample, so they were copied and pasted. Refer it to an examiner."),
+)
+SHARED_BLOCK = Note(
+    "shared_block",
+    N_("Both samples bear the very same words, perhaps a stamp or a slogan. Mark the handwriting without them."),
+)
 ANOTHER_SIGNATURE = Note(
     "another_signature",
     N_("This signature is unlike every reference. Ask whether the person signs in another way too."),
 )
 PLAIN = Note("plain", N_("So plain or short a signature is easily imitated, and never lights green."))
-RETIRED_TEMPLATES = (N_("So plain or short a signature is easily imitated, and can give only weak support."),)
+RETIRED_TEMPLATES = (
+    N_("So plain or short a signature is easily imitated, and can give only weak support."),
+    N_("A sample seems to hold writing by more than one person. Confirm which writing is meant."),
+)
 """Answers that earlier releases stored hold these, so they keep their translations."""
 
 
@@ -99,6 +111,15 @@ def more_writing(side: Literal["questioned", "known"], lines: int) -> Note:
         "known": N_("There is too little known writing to decide. Lines to ask for: {lines} more."),
     }
     return Note("more_writing", templates[side], {"lines": lines})
+
+
+def several_hands(position: int, page: int) -> Note:
+    """`position` is 0 for the questioned sample and counts the known ones from 1. `page` is counted from 0."""
+    if position == 0:
+        template = N_("Page {page} of the questioned sample seems to hold a second hand. Say which writing is meant.")
+        return Note("several_hands", template, {"page": page + 1})
+    template = N_("Page {page} of known sample {number} seems to hold a second hand. Say which writing is meant.")
+    return Note("several_hands", template, {"page": page + 1, "number": position})
 
 
 def mixed_known(index: int) -> Note:

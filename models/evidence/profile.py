@@ -1,24 +1,25 @@
 """All that a comparison needs from a sample, and the form in which it is stored.
 
-A stored profile is a NumPy `.npz` archive of plain arrays. `format`, `kind`, `extraction` and `synthetic` are in every
-one, and each kind of profile spells out the names of its own. None of them follows from a name in the code.
+A stored profile is a NumPy `.npz` archive of plain arrays. `format`, `kind`, `extraction`, `synthetic` and `found` are
+in every one, and each kind of profile spells out the names of its own. None of them follows from a name in the code.
 """
 
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.evidence.families import Family
+from models.evidence.found import Found, from_rows, to_rows
 from models.evidence.opinion import Kind
 from models.manifest import extraction_version
 from models.refusals import StaleProfile
 
-FORMAT = 2
+FORMAT = 3
 
 Arrays = Mapping[str, NDArray]
 
@@ -29,6 +30,8 @@ class Profile(ABC):
     extraction: str = field(default_factory=extraction_version)
     """The extraction version that made it. No other can use it."""
     synthetic: bool = False
+    found: tuple[Found, ...] = ()
+    """Where the writing lies on each page of text, or each of the signatures, in their order."""
 
     @property
     @abstractmethod
@@ -42,7 +45,7 @@ class Profile(ABC):
 
     @abstractmethod
     def is_duplicate_of(self, other: Self) -> bool:
-        """Whether the two samples hold the very same strokes."""
+        """Whether the two samples hold the very same strokes, in whole or in part."""
 
     @abstractmethod
     def to_arrays(self) -> dict[str, Any]:
@@ -56,7 +59,7 @@ class Profile(ABC):
     def to_bytes(self) -> bytes:
         header = {"format": FORMAT, "kind": self.kind, "extraction": self.extraction, "synthetic": self.synthetic}
         file = io.BytesIO()
-        np.savez(file, allow_pickle=False, **(header | self.to_arrays()))
+        np.savez(file, allow_pickle=False, found=to_rows(self.found), **(header | self.to_arrays()))
         return file.getvalue()
 
 
@@ -66,4 +69,5 @@ def read_profile(content: bytes, types: Mapping[Kind, type[Profile]]) -> Profile
         if "format" not in arrays or arrays["format"] != FORMAT:
             raise StaleProfile
         extraction, synthetic = arrays["extraction"].item(), arrays["synthetic"].item()
-        return types[arrays["kind"].item()].from_arrays(arrays, extraction=extraction, synthetic=synthetic)
+        profile = types[arrays["kind"].item()].from_arrays(arrays, extraction=extraction, synthetic=synthetic)
+        return replace(profile, found=from_rows(arrays["found"]))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from math import nan
 
+from models.evidence.found import Marks
 from models.evidence.light import Light
 from models.evidence.notes import Note
 from models.evidence.opinion import PROPOSITIONS, Kind
@@ -25,6 +26,8 @@ class Result:
     notes: tuple[Note, ...] = ()
     one_hand: bool = False
     """The operator confirmed that each sample, and the known ones together, are in one hand."""
+    marks: tuple[Marks, ...] = field(default=(), compare=False)
+    """One for the questioned sample, and then one for each known one. An answer from release 0.2.0 has none."""
     rank: float = field(default=nan, compare=False)
     """Orders the candidates of an identification, withheld ones too. It is never shown or stored."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from models.evidence.calibration import Calibration
 from models.evidence.families import Family
+from models.evidence.found import Marks
 from models.evidence.notes import Note
 from models.evidence.ratio import Ratio
 
@@ -21,6 +22,8 @@ class Score:
     """The natural log of the words on the shorter side, or of the number of references."""
     findings: tuple[Note, ...]
     """All else that was noticed about the samples."""
+    marks: tuple[Marks, ...]
+    """One for the questioned sample, and then one for each known sample."""
 
     @property
     def condition(self) -> str:

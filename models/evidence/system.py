@@ -11,34 +11,25 @@ from models.edits import Edits, PageEdits
 from models.evidence.calibration import Trials
 from models.evidence.explanation import Explanation
 from models.evidence.families import Calibrations, Family
+from models.evidence.found import PagePlace
 from models.evidence.pairing import Labelled, Pair
 from models.evidence.profile import Profile
 from models.evidence.ratio import Ratio
 from models.evidence.score import Score
 from models.features.letters.sample import PageReading
 from models.refusals import Blank, PrintOnly, Refusal, TooLittle
-from scanner.page import Box, Page
+from scanner.page import Page
 
 P = TypeVar("P", bound=Profile)
 S = TypeVar("S", bound=Score)
 T = TypeVar("T")
 
 
-class Found(NamedTuple):
-    """Where some writing that was used lies."""
-
-    page: int
-    box: Box
-    """In the pixels of `Page.grey`."""
-
-
 @dataclass(frozen=True, eq=False)
 class Analysis(Generic[P]):
-    """A sample's profile, and where it came from."""
+    """A sample's profile, and what was read to make it."""
 
     profile: P
-    found: tuple[Found, ...]
-    """The writing on each page of text, or each of the profile's signatures in its order."""
     pages: tuple[PageReading, ...] = ()
     """What was read on each page of text, if the caller kept it."""
 
@@ -79,7 +70,7 @@ class System(Protocol[P, S]):
 
 
 class WrittenPage(NamedTuple, Generic[T]):
-    number: int
+    place: PagePlace
     synthetic: bool
     content: T
 
@@ -93,13 +84,16 @@ def written_pages(
     else, the sample is refused for the first reason that is more telling than a blank page.
     """
     refusal: Refusal | None = Blank()
+    chosen = {number for number, each in edits.items() if each.alone}
     for number, page in enumerate(pages):
+        if chosen and number not in chosen:
+            continue
         try:
             content = extract(page, edits.get(number, PageEdits()))
         except (Blank, PrintOnly, TooLittle) as empty:
             refusal = empty if isinstance(refusal, Blank) else refusal
         else:
             refusal = None
-            yield WrittenPage(number, page.synthetic, content)
+            yield WrittenPage(PagePlace.of(page, number), page.synthetic, content)
     if refusal:
         raise refusal

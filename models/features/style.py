@@ -20,23 +20,28 @@ SMALL = 120_000
 """Pixels: a line of writing. Up to this, the mean is steadied by describing it at other sizes too."""
 
 
-def row_sums(mask: Raster) -> tuple[Floats, Floats]:
-    """For each row of cells, the weighted sum of its descriptors, and its weight.
+def part_sums(mask: Raster, parts: NDArray[np.intp] | int = 0) -> tuple[Floats, Floats]:
+    """For each part of a mask, the weighted sum of its descriptors, and its weight.
 
-    A cell weighs as the root of its ink, which keeps a broad pen from counting for more.
+    `parts` numbers the part that each cell is in. A cell weighs as the root of its ink, which keeps a broad pen from
+    counting for more.
     """
     weights, style = np.sqrt(cell_means(mask, STRIDE)), network("style")
+    parts = np.broadcast_to(parts, weights.shape)
     rows = (row for band in bands_of_output(style, mask, STRIDE) for row in band)
-    sums = [weight[weight > 0] @ style.real(row[weight > 0]) for weight, row in zip(weights, rows, strict=True)]
-    return np.array(sums), weights.sum(1)
+    numbers, sums = np.arange(parts.max() + 1)[:, None], np.float32(0)
+    for weight, part, row in zip(weights, parts, rows, strict=True):
+        inked = weight > 0
+        sums = sums + ((part[inked] == numbers) * weight[inked]) @ style.real(row[inked])
+    return np.asarray(sums), np.bincount(parts.ravel(), weights.ravel()).astype(np.float32)
 
 
 def pooled_of(mask: Raster, sums: Floats, weights: Floats) -> Floats:
-    """The mean descriptor, given the mask's `row_sums`."""
+    """The mean descriptor, given the mask's `part_sums`."""
     seen = [(sums, weights)]
     for size in OTHER_SIZES if mask.size <= SMALL else ():
         sides = [round(side * size) for side in mask.shape[::-1]]
-        seen.append(row_sums(np.asarray(cv2.resize(mask, sides, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)))
+        seen.append(part_sums(np.asarray(cv2.resize(mask, sides, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)))
     return np.mean([each.sum(0) / max(weight.sum(), 1e-6) for each, weight in seen], 0)
 
 

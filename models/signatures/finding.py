@@ -191,3 +191,14 @@ def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]
     if len(found) == 1 and view.handwritten > NO_FORM and any(_rivals(other, groups[0]) for other in groups[1:]):
         raise SeveralSignatures
     return sorted(found.values(), key=lambda each: each[1][1::-1])
+
+
+def signature_boxes(page: Page, edits: PageEdits) -> list[Box]:
+    """The boxes of a page's signatures in the pixels of `Page.grey`, the likeliest first. An unsigned page has none."""
+    sheet, boxes = Sheet(page, edits, strict=False), []
+    with suppress(Refusal):
+        view = _first_look(sheet)
+        best, *others = _candidates(sheet, view, bool(edits.crop))
+        for group in () if best.is_text else (best, *(other for other in others if _rivals(other, best))):
+            boxes.append(_extracted(sheet, view, group)[1])
+    return boxes

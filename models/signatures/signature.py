@@ -16,7 +16,7 @@ from models.cleaning.geometry import (
     stroke_length,
     turning,
 )
-from models.features.copies import coincidence, refined
+from models.features.overlays import overlaid, refined
 from models.features.style import unit
 from models.runtime import Network
 from models.signatures.matching import TURNS, Cells
@@ -98,7 +98,9 @@ class Signature:
         from_small = np.linalg.inv(to_small)
         # A lost stroke moves the middle by more than a fine overlay could make up.
         blurred, guess = refined(self._small, other._small, to_small @ guess @ from_small)
-        return coincidence(self.binary, other.binary, from_small @ guess @ to_small) if blurred > ROUGHLY_ON else 0.0
+        if blurred <= ROUGHLY_ON:
+            return 0.0
+        return overlaid(self.binary, other.binary, from_small @ guess @ to_small).correlation
 
     def is_duplicate_of(self, other: "Signature") -> bool:
         return self.coincidence_with(other) >= COINCIDENT

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,12 @@ from models.evidence.calibration import Trials
 from models.evidence.ensemble import predict
 from models.evidence.explanation import Explanation
 from models.evidence.families import Calibrations, Family
+from models.evidence.found import Marks
 from models.evidence.notes import Note
 from models.evidence.pairing import Pair
 from models.evidence.ratio import Ratio
 from models.evidence.score import Score
-from models.evidence.system import Analysis, Found, written_pages
+from models.evidence.system import Analysis, written_pages
 from models.features.letters.sample import PageReading
 from models.features.style import unit
 from models.refusals import NotTrained, SameScan, SeveralSignatures
@@ -50,6 +52,14 @@ def _findings(
         yield notes.odd_reference(given.index(odd))
 
 
+def _marks_of_known(known: Sequence[SignatureProfile], references: References) -> Iterator[Marks]:
+    """Mark the signatures that were kept as references. One that was given twice is marked where it first comes."""
+    unmarked = set(references.signatures)
+    for profile in known:
+        yield Marks(tuple(compress(profile.found, [each in unmarked for each in profile.signatures])))
+        unmarked -= set(profile.signatures)
+
+
 class SignatureSystem:
     """The `System` for signatures. The other proposition is a practised forger."""
 
@@ -66,8 +76,8 @@ class SignatureSystem:
             raise NotTrained
         signed = list(written_pages(pages, edits, find_signatures))
         signatures = tuple(signature for page in signed for signature, _ in page.content)
-        found = tuple(Found(page.number, box) for page in signed for _, box in page.content)
-        return Analysis(SignatureProfile(signatures, synthetic=any(page.synthetic for page in signed)), found)
+        found = tuple(page.place.found(box) for page in signed for _, box in page.content)
+        return Analysis(SignatureProfile(signatures, synthetic=any(page.synthetic for page in signed), found=found))
 
     def score(self, questioned: SignatureProfile, known: Sequence[SignatureProfile], sources: Sequence[str]) -> Score:
         """Signatures have one source of evidence, so `sources` makes no difference."""
@@ -80,7 +90,8 @@ class SignatureSystem:
         distances = references.distances(signature)
         logits = predict(FAMILY.name, references.inputs(distances)[None])
         findings = tuple(_findings(signature, given, references, distances))
-        return Score(float(logits.score[0]), logits.interval(0), FAMILY, references.amount, findings)
+        marks = (Marks(questioned.found), *_marks_of_known(known, references))
+        return Score(float(logits.score[0]), logits.interval(0), FAMILY, references.amount, findings, marks)
 
     def ratio(self, score: Score, calibrations: Calibrations) -> Ratio:
         (calibration,) = calibrations

@@ -3,24 +3,26 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from models.cleaning.clean import clean
-from models.cleaning.geometry import stroke_length
-from models.cleaning.ink import Ink, move_box
+from models.cleaning.geometry import moved, stroke_length
+from models.cleaning.ink import Ink
+from models.cleaning.maps import padded
 from models.edits import Edits, PageEdits
-from models.evidence.system import Analysis, Found, written_pages
+from models.evidence.system import Analysis, written_pages
 from models.features import letters, macro, style
-from models.features.copies import Fingerprint
+from models.features.fingerprint import Fingerprint
 from models.features.letters.sample import PageReading
 from models.features.writing import WORD_LENGTH, Writing, letter_pairs
 from models.reading.layout import Layout, read
 from models.refusals import MixedScripts, NotTrained, PrintOnly
-from models.runtime import Floats, is_trained
+from models.runtime import is_trained
+from models.text import hands
 from models.text.fusion import AMOUNTS
-from models.text.hands import odd_one, odd_split
 from models.text.profile import TextProfile
-from scanner.page import Page
+from scanner.page import Box, Page
 
 STRAY_WORDS = 2.0
 """So many words' worth of a printed page can pass for handwriting."""
@@ -33,36 +35,35 @@ class MeasuredPage:
     ink: Ink
     layout: Layout
     writing: Writing
-    row_sums: Floats
-    """The weighted sum of the style descriptors in each row of cells."""
-    row_weights: Floats
+    lines: list[hands.Part]
 
-    def in_two_hands(self) -> bool:
-        """Whether the style above some gap between two lines differs from that below it, as two people's would."""
-        line_middles = np.sort([line.box[1] + line.box[3] / 2 for line in self.layout.lines]) / style.STRIDE
-        between_lines = (line_middles[1:] + line_middles[:-1]) / 2
-        is_above = np.arange(len(self.row_sums)) < between_lines[:, None]
-        row_means = self.row_sums / np.maximum(self.row_weights, 1e-6)[:, None]
-        row_words = self.writing.words * self.row_weights / self.row_weights.sum()
-        return odd_split(row_means, row_words, is_above, self.ink.script) is not None
+    def box_on_page(self, box: Box) -> Box:
+        """The smallest box of `Page.grey` that holds the ink in a box of the mask."""
+        x, y, width, height = box
+        hull = cv2.convexHull(cv2.findNonZero(self.ink.binary[y : y + height, x : x + width]))[:, 0]
+        on_page = moved(hull + np.array([x, y]) + 0.5, self.ink.to_page)
+        left, top, across, down = cv2.boundingRect(np.maximum(on_page, 0).astype(np.int32))
+        return left, top, across, down
 
 
 def measure_page(ink: Ink, edits: PageEdits) -> MeasuredPage:
     """Read a page's ink, and measure every source of evidence on it."""
     layout = read(ink, edits)
-    row_sums, row_weights = style.row_sums(ink.mask)
+    cells = tuple(side // style.STRIDE for side in padded(ink.mask).shape)
+    sums, weights = style.part_sums(ink.mask, hands.cell_lines(layout, cells))
     writing = Writing(
         script=ink.script,
         words=stroke_length(ink.binary) / WORD_LENGTH,
         macro=macro.measure(ink, layout),
-        pooled=style.pooled_of(ink.mask, row_sums, row_weights),
+        pooled=style.pooled_of(ink.mask, sums, weights),
         pairs=letter_pairs(layout.text),
         letters=letters.measure(ink, layout, edits),
     )
-    return MeasuredPage(ink, layout, writing, row_sums, row_weights)
+    return MeasuredPage(ink, layout, writing, hands.line_parts(layout, writing, sums, weights))
 
 
-def _extract_page(page: Page, edits: PageEdits) -> MeasuredPage:
+def extract_page(page: Page, edits: PageEdits) -> MeasuredPage:
+    """Clean and measure a page, or raise a `Refusal`."""
     ink = clean(page, edits)
     if not is_trained(ink.script):
         raise NotTrained
@@ -77,19 +78,24 @@ def analyse_text(
     pages: Iterable[Page], edits: Edits, on_reading: Callable[[PageReading], None]
 ) -> Analysis[TextProfile]:
     writings: list[Writing] = []
-    fingerprints, found = [], []
-    synthetic = several_hands = False
-    for page in written_pages(pages, edits, _extract_page):
-        ink, writing = page.content.ink, page.content.writing
+    fingerprints, found, other_hand = [], [], []
+    synthetic = False
+    for place, is_synthetic, page in written_pages(pages, edits, extract_page):
+        ink, layout, writing = page.ink, page.layout, page.writing
         if writings and ink.script != writings[0].script:
             raise MixedScripts
         writings.append(writing)
-        fingerprints.append(Fingerprint.of(ink.binary))
+        fingerprints.append(Fingerprint.of(ink.binary, [word.box for word in layout.words]))
         height, width = ink.mask.shape
-        found.append(Found(page.number, move_box((0, 0, width, height), ink.to_page)))
-        synthetic = synthetic or page.synthetic
-        several_hands = several_hands or page.content.in_two_hands()
-        on_reading(PageReading(page.number, ink, page.content.layout, writing.letters))
-    several_hands = several_hands or odd_one(writings) is not None
-    profile = TextProfile(Writing.join(writings), tuple(fingerprints), several_hands, synthetic=synthetic)
-    return Analysis(profile, tuple(found))
+        found.append(place.found(page.box_on_page((0, 0, width, height))))
+        odd_lines = [layout.lines[number] for number in hands.odd_lines(page.lines, ink.script)]
+        other_hand += [place.found(page.box_on_page(line.box)) for line in odd_lines]
+        synthetic = synthetic or is_synthetic
+        on_reading(PageReading(place.number, ink, layout, writing.letters))
+    # A page in two hands is unlike the others too, and its lines say better where the hands part.
+    other_hand = other_hand or [found[number] for number in hands.odd_writings(writings)]
+    return Analysis(
+        TextProfile(
+            Writing.join(writings), tuple(fingerprints), tuple(other_hand), synthetic=synthetic, found=tuple(found)
+        )
+    )

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from models.evidence.families import Family
+from models.evidence.found import Found, from_rows, to_rows
 from models.evidence.opinion import Kind
 from models.evidence.profile import Arrays, Profile
-from models.features.copies import Fingerprint, is_duplicate
+from models.features.copies import Copying, copying_between
+from models.features.fingerprint import Fingerprint, Words
 from models.features.letters import Letters
 from models.features.writing import Writing
 from models.text.fusion import family_of
@@ -20,8 +22,8 @@ class TextProfile(Profile):
     """The measurements, pooled over the pages."""
     fingerprints: tuple[Fingerprint, ...] = ()
     """One for each page."""
-    several_hands: bool = False
-    """The sample seems to hold writing by more than one person."""
+    other_hand: tuple[Found, ...] = ()
+    """The lines, or else the pages, that seem to be in another hand than the rest of the sample."""
 
     @property
     def script(self) -> str:
@@ -31,15 +33,19 @@ class TextProfile(Profile):
     def family(self) -> Family:
         return family_of(self.script)
 
+    def copying_with(self, other: Self) -> set[Copying]:
+        """What is found between each of this sample's pages and each of another's."""
+        return {copying_between(ours, theirs) for ours in self.fingerprints for theirs in other.fingerprints}
+
     def is_duplicate_of(self, other: Self) -> bool:
-        return any(is_duplicate(ours, theirs) for ours in self.fingerprints for theirs in other.fingerprints)
+        return bool(self.copying_with(other) & {Copying.PASTED, Copying.DUPLICATE})
 
     def to_arrays(self) -> dict[str, Any]:
         writing, letters = self.writing, self.writing.letters
         arrays = {
             "script": writing.script,
             "words": writing.words,
-            "several-hands": self.several_hands,
+            "other-hand": to_rows(self.other_hand),
             "macro": writing.macro,
             "style": writing.pooled,
             "letter-pairs": writing.pairs,
@@ -57,6 +63,10 @@ class TextProfile(Profile):
             arrays[f"{page}/size"] = fingerprint.size
             arrays[f"{page}/stroke-shapes"] = fingerprint.shapes
             arrays[f"{page}/stroke-places"] = fingerprint.places
+            arrays[f"{page}/word-boxes"] = fingerprint.words.boxes
+            arrays[f"{page}/word-lengths"] = fingerprint.words.lengths
+            arrays[f"{page}/word-frames"] = fingerprint.words.frames
+            arrays[f"{page}/word-shapes"] = fingerprint.words.shapes
         return arrays
 
     @classmethod
@@ -84,10 +94,16 @@ class TextProfile(Profile):
                 size=arrays[f"{page}/size"],
                 shapes=arrays[f"{page}/stroke-shapes"],
                 places=arrays[f"{page}/stroke-places"],
+                words=Words(
+                    boxes=arrays[f"{page}/word-boxes"],
+                    lengths=arrays[f"{page}/word-lengths"],
+                    frames=arrays[f"{page}/word-frames"],
+                    shapes=arrays[f"{page}/word-shapes"],
+                ),
             )
             for page in range(arrays["pages"].item())
         )
-        return cls(writing, fingerprints, arrays["several-hands"].item(), extraction=extraction, synthetic=synthetic)
+        return cls(writing, fingerprints, from_rows(arrays["other-hand"]), extraction=extraction, synthetic=synthetic)
 
 
 def distinct_writings(profiles: Sequence[TextProfile]) -> dict[int, Writing]:

@@ -14,19 +14,21 @@ from models.evidence.calibration import Trials
 from models.evidence.ensemble import predict
 from models.evidence.explanation import Explanation
 from models.evidence.families import Calibrations, Family
+from models.evidence.found import Marks
 from models.evidence.notes import Note
 from models.evidence.pairing import Labelled, Pair, trials_of
 from models.evidence.ratio import Ratio
 from models.evidence.result import SOURCES
 from models.evidence.score import Score
 from models.evidence.system import Analysis
+from models.features.copies import Copying
 from models.features.letters.sample import PageReading
 from models.refusals import MixedScripts, SameScan
 from models.scripts import SCRIPTS
 from models.text import fusion
 from models.text.chart import chart
 from models.text.extraction import analyse_text
-from models.text.hands import odd_one
+from models.text.hands import odd_writings
 from models.text.pairing import document_pairs, text_pairs
 from models.text.profile import TextProfile, distinct_writings, pooled_writing
 from scanner.page import Page
@@ -57,11 +59,25 @@ def _findings(questioned: TextProfile, known: Sequence[TextProfile], known_words
     yield from _too_little("known", known_words)
     if min(questioned.writing.words, known_words) < FEW_WORDS:
         yield notes.IMITATION
+    for position, sample in enumerate((questioned, *known)):
+        if sample.other_hand:
+            yield notes.several_hands(position, sample.other_hand[0].page)
+
+
+def _odd_samples(known: Sequence[TextProfile]) -> list[int]:
+    """The known samples that seem to be in another hand than the rest. None is, while one holds two hands."""
+    if any(each.other_hand for each in known):
+        return []
     distinct = distinct_writings(known)
-    if (odd := odd_one(list(distinct.values()))) is not None:
-        yield notes.mixed_known(list(distinct)[odd])
-    if any(each.several_hands for each in (questioned, *known)):
-        yield notes.SEVERAL_HANDS
+    return sorted(list(distinct)[number] for number in odd_writings(list(distinct.values())))
+
+
+def _marks(questioned: TextProfile, known: Sequence[TextProfile], odd_samples: list[int]) -> Iterator[Marks]:
+    yield Marks(questioned.found, questioned.other_hand)
+    used = distinct_writings(known)
+    for index, sample in enumerate(known):
+        other_hand = sample.found if index in odd_samples else sample.other_hand
+        yield Marks(sample.found, other_hand) if index in used else Marks()
 
 
 class TextSystem:
@@ -81,9 +97,15 @@ class TextSystem:
     def score(self, questioned: TextProfile, known: Sequence[TextProfile], sources: Sequence[str]) -> TextScore:
         if any(each.script != questioned.script for each in known):
             raise MixedScripts
-        if any(questioned.is_duplicate_of(each) for each in known):
+        copying = {found for each in known for found in questioned.copying_with(each)}
+        if Copying.DUPLICATE in copying:
             raise SameScan
-        pooled = pooled_writing(known)
+        pooled, odd_samples = pooled_writing(known), _odd_samples(known)
+        findings = [*_findings(questioned, known, pooled.words), *map(notes.mixed_known, odd_samples)]
+        if Copying.PASTED in copying:
+            findings.append(notes.PASTED)
+        elif Copying.SHARED_BLOCK in copying:
+            findings.append(notes.SHARED_BLOCK)
         evidence = fusion.Evidence.of([(questioned.writing, pooled)], sources)
         logits = predict(questioned.family.name, evidence.inputs(fusion.SUBSETS))
         return TextScore(
@@ -91,7 +113,8 @@ class TextSystem:
             interval=logits.interval(-1),
             family=questioned.family,
             amount=fusion.amount_of(questioned.writing, pooled),
-            findings=tuple(_findings(questioned, known, pooled.words)),
+            findings=tuple(findings),
+            marks=tuple(_marks(questioned, known, odd_samples)),
             sources=sources,
             source_mask=evidence.terms[0] != 0,
             by_subset=logits.score,

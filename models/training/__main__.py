@@ -11,7 +11,7 @@ import torch
 from models.manifest import forget_weights, write_manifest
 from models.runtime import use_threads
 from models.scripts import SCRIPTS
-from models.training import cohort, fusion, reading, signatures, style
+from models.training import cohort, fusion, hands, reading, signatures, style
 from models.training.cleaning import classifier, segmenter
 from models.training.corpus import documents
 from models.training.strokes import stroke_bank
@@ -45,6 +45,7 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     reading.train(corpus, out, effort)
     for script in scripts:
         fusion.train(views_of(calibrating, script), drawn[script], script, out, effort)
+        hands.train(calibrating, script, out)
     write_manifest()
 
 

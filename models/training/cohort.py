@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from models.evidence.pairing import Pair
-from models.features.style import Style, projected, row_sums, scores, unit
+from models.features.style import Style, part_sums, projected, scores, unit
 from models.training.split import UNSEEN_COLLECTIONS
 from models.training.strokes import Bank, Strokes, around, linear_map
 from models.training.style import working_scale
@@ -37,7 +37,7 @@ def _pooled(rng: np.random.Generator, strokes: Strokes, scale: float) -> tuple[N
     shape = np.minimum(strokes.extent[::-1] * scale + 16, WINDOW).astype(int)
     spare = np.maximum(strokes.extent - shape[::-1] / scale, 0) / strokes.extent
     at = np.array(strokes.distances.shape[1::-1]) * (0.5 + spare * rng.uniform(-0.5, 0.5, 2))
-    sums, weights = row_sums(
+    sums, weights = part_sums(
         (strokes.draw(rng, tuple(shape), linear, 2.5 * around(rng, 0.4), at) * 255).astype(np.uint8)
     )
     return sums.sum(0) / max(weights.sum(), 1e-6), float(weights.sum())

@@ -1,7 +1,8 @@
 """Image and PDF files to pages, and back. A file is known by its content, never by its name."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,7 +12,7 @@ from scanner.files.limits import MAX_BYTES, MAX_PAGES, MAX_PIXELS, check_bytes
 from scanner.files.writing import encode
 from scanner.page import Page
 
-__all__ = ["MAX_BYTES", "MAX_PAGES", "MAX_PIXELS", "encode", "read_pages"]
+__all__ = ["MAX_BYTES", "MAX_PAGES", "MAX_PIXELS", "encode", "read_pages", "read_sample"]
 
 PDF_HEADER_BYTES = 1024
 """How far into a file PDF readers look for the header."""
@@ -25,9 +26,18 @@ def read_pages(source: Path | bytes) -> Iterator[Page]:
         if b"%PDF-" in stream.read(PDF_HEADER_BYTES):
             from scanner.files.pdfs import pdf_pages  # PDFium is loaded only by those who need it
 
-            yield from pdf_pages(stream)
+            pages = pdf_pages(stream)
         else:
-            yield from image_pages(stream)
+            pages = image_pages(stream)
+        for number, page in enumerate(pages):
+            yield replace(page, file_page=number)
+
+
+def read_sample(sources: Iterable[Path | bytes]) -> Iterator[Page]:
+    """The pages of all the files of one sample, in order."""
+    for number, source in enumerate(sources):
+        for page in read_pages(source):
+            yield replace(page, file=number)
 
 
 def _open(path: Path) -> BinaryIO:

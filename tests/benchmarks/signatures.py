@@ -112,7 +112,7 @@ def cheques(filled):
         cheque, box = pasted(cheque, grey_of(file), boxes["signature"])
         try:
             analysis = analyse(pages(cheque), "signature")
-            hit, answer = overlap(analysis.found[0].box, box) > 0.5, ratio(analysis.profile, signed(*known))
+            hit, answer = overlap(analysis.profile.found[0].box, box) > 0.5, ratio(analysis.profile, signed(*known))
         except Refusal:
             hit, answer = False, 0
         found[number % len(designs)].append(hit)

@@ -55,10 +55,10 @@ def test_the_stored_format_has_the_names_that_it_was_given():
     """If this has to change, raise the profile's FORMAT and the manifest's EXTRACTION_REVISION with it."""
     names = [" ".join(np.load(io.BytesIO(profile.to_bytes()))) for profile in (text(1), signed(1))]
     assert names == [
-        "format kind extraction synthetic script words several-hands macro style letter-pairs characters/classes "
+        "found format kind extraction synthetic script words other-hand macro style letter-pairs characters/classes "
         "characters/shapes characters/glyphs lexemes/classes lexemes/features lexemes/shapes lexemes/glyphs pages "
-        "0/ink 0/size 0/stroke-shapes 0/stroke-places",
-        "format kind extraction synthetic signatures 0/ink 0/coarse/middles 0/coarse/places 0/coarse/weights "
+        "0/ink 0/size 0/stroke-shapes 0/stroke-places 0/word-boxes 0/word-lengths 0/word-frames 0/word-shapes",
+        "found format kind extraction synthetic signatures 0/ink 0/coarse/middles 0/coarse/places 0/coarse/weights "
         "0/coarse/descriptors 0/fine/middles 0/fine/places 0/fine/weights 0/fine/descriptors",
     ]
 
@@ -151,7 +151,7 @@ def test_a_sheet_in_two_hands_gets_no_ratio_until_one_is_masked_or_confirmed():
         withheld = compare(*sides, policy=Policy(0.5))
         assert (withheld.ratio, withheld.light, topics(withheld)) == (None, "amber", ["several_hands"])
     confirmed = compare(profile, [text(1)], one_hand=True)
-    assert confirmed.ratio == compare(replace(profile, several_hands=False), [text(1)]).ratio
+    assert confirmed.ratio == compare(replace(profile, other_hand=()), [text(1)]).ratio
     assert topics(confirmed)[-1] == "one_hand" and confirmed.one_hand
     masked = analysed(both, edits={0: PageEdits(masks=((0, len(slip(1, 1)), *both.shape[::-1]),))}).profile
     result = compare(masked, [text(1)])

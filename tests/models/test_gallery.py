@@ -24,7 +24,7 @@ def test_nobody_is_named_whose_ratio_is_short_of_the_sites_threshold():
 
 
 def test_a_candidate_whose_ratio_is_withheld_keeps_their_place_and_is_not_named():
-    enrolled = {2: [text(2)], 1: [replace(text(1), several_hands=True)]}
+    enrolled = {2: [text(2)], 1: [replace(text(1), other_hand=text(1).found)]}
     found = identify(text(1, 1), enrolled)
     assert found.match is None and [(key, each.ratio is None) for (key, _), each in found.candidates] == [
         (1, 1),

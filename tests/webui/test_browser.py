@@ -200,7 +200,7 @@ def test_a_sheet_in_two_hands_is_amber_and_referred_until_the_clerk_confirms(sit
         clerk.choose("#choose-questioned", two_hands())
         withheld = answer_shown(clerk, site)
         assert (withheld.light, withheld.status, withheld.answer.result.ratio) == ("amber", "referred", None)
-        clerk.sees("more than one person")
+        clerk.sees("a second hand")
         clerk.check_page(fits=True)
         clerk.press("It is all one hand")
         confirmed = answer_shown(clerk, site, after=withheld).answer.result

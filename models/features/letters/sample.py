@@ -1,7 +1,7 @@
 """All that is kept of a sample's lexemes and characters, and how a page is measured for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import cv2
 import numpy as np
@@ -54,6 +54,10 @@ class Letters:
             return parts[0]
         every = [cls.none(), *parts]
         return cls(*(np.concatenate([getattr(part, field.name) for part in every]) for field in fields(cls)))
+
+    def characters(self, chosen: NDArray[np.bool_]) -> "Letters":
+        """Some of the characters, without any lexemes."""
+        return replace(self.none(), kind=self.kind[chosen], shape=self.shape[chosen], glyph=self.glyph[chosen])
 
 
 @dataclass(frozen=True, eq=False)

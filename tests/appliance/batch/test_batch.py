@@ -59,7 +59,7 @@ def test_a_withheld_row_is_amber_with_a_note_until_its_column_confirms_one_hand(
     withheld, confirmed, denied, slip = rows_of(tmp_path / "answers.csv")
     for row in withheld, denied:
         assert [row[name] for name in ("log10_lr", "opinion", "error", "light")] == ["", "", "", "amber"]
-        assert "more than one person" in row["notes"]
+        assert "a second hand" in row["notes"]
     assert confirmed["log10_lr"] and "operator's word" in confirmed["notes"]
     assert "'perhaps' under one_hand" in slip["error"] and not slip["light"]
 

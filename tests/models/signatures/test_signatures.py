@@ -111,10 +111,10 @@ def test_it_is_found_on_a_filled_form_and_the_box_can_be_corrected():
 def test_a_long_underline_is_kept_but_a_ruled_line_is_not():
     def height_with(sag):
         grey = np.pad(signature(1, 9), ((0, 60), (0, 0)), "edge")
-        x, y, width, height = extracted(grey).found[0].box
+        x, y, width, height = extracted(grey).profile.found[0].box
         along = np.linspace(-1, 1, 50)
         line = np.column_stack([x + width * (along + 1) / 2, y + height + 12 + sag * along**2]).astype(np.int32)
-        return extracted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).found[0].box[3] - height
+        return extracted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).profile.found[0].box[3] - height
 
     assert height_with(sag=0) < 5 < 20 < height_with(sag=18)
 
