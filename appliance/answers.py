@@ -1,11 +1,12 @@
 """A result and a failure, as the command line, the API and the store write them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from typing import Any
 
+from models.evidence.found import Found, Marks, from_rows, to_rows
 from models.evidence.light import Light
 from models.evidence.notes import Note
 from models.evidence.ratio import Ratio
@@ -45,6 +46,29 @@ def result_to_json(result: Result) -> dict[str, Any]:
     }
 
 
+def _places_to_json(places: Sequence[Sequence[Found]], names: Sequence[Sequence[str]]) -> dict[str, list]:
+    by_sample = [
+        [{"file": files[each.file], "page": each.file_page + 1, "box": list(each.file_box)} for each in on_sample]
+        for on_sample, files in zip(places, names, strict=False)
+    ]
+    questioned, *known = by_sample or [[]]
+    return {"questioned": questioned, "known": [place for on_sample in known for place in on_sample]}
+
+
+def found_to_json(result: Result, names: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """Say where the writing that was used lies, and any second hand. `names` has the file names of each sample."""
+    return {
+        "found": _places_to_json([each.found for each in result.marks], names),
+        "other_hand": _places_to_json([each.other_hand for each in result.marks], names),
+    }
+
+
+def result_to_stored_json(result: Result) -> dict[str, Any]:
+    """Write a result with its marks as rows of numbers, which hold the pixels of the screens and no file's name."""
+    marks = [[to_rows(each.found).tolist(), to_rows(each.other_hand).tolist()] for each in result.marks]
+    return result_to_json(result) | {"marks": marks}
+
+
 def _ratio_from_json(given: dict[str, Any]) -> Ratio | None:
     if given["log10_lr"] is None:
         return None
@@ -66,6 +90,7 @@ def result_from_json(given: dict[str, Any]) -> Result:
         synthetic=given["synthetic"],
         notes=tuple(Note(note["topic"], note["template"], note["values"]) for note in given["notes"]),
         one_hand=given.get("one_hand", False),
+        marks=tuple(Marks(from_rows(found), from_rows(other_hand)) for found, other_hand in given.get("marks", ())),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from models.edits import Edits, PageEdits
 from models.evidence.opinion import Kind
 from scanner.errors import UnusableInput
-from scanner.files import MAX_BYTES, read_pages
+from scanner.files import MAX_BYTES, read_sample
 from scanner.page import Box, Page
 
 PROVENANCE = {
@@ -46,7 +46,7 @@ class Original:
 
 
 def pages_of(originals: Iterable[Original]) -> Iterator[Page]:
-    return (page for original in originals for page in read_pages(original.content))
+    return read_sample(original.content for original in originals)
 
 
 @dataclass(frozen=True)
@@ -113,6 +113,7 @@ def edits_from_json(given: Mapping[str, Any]) -> Edits:
             transcript=each["transcript"],
             lexicon=tuple(each["lexicon"]),
             rejected=tuple(map(tuple, each["rejected"])),
+            alone=each.get("alone", False),
         )
         for page, each in given.items()
     }

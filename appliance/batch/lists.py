@@ -9,8 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from appliance.boxes import parse_box
 from appliance.text_files import decode
-from scanner.errors import UnusableInput
+from scanner.errors import UnusableInput, UsageError
+from scanner.page import Box
 
 T = TypeVar("T")
 
@@ -52,6 +54,20 @@ class Row:
                 wanted=wanted,
             )
         return choices[cell]
+
+    def box(self, column: str) -> Box | None:
+        """Return the box in the cell, or None if the cell is empty."""
+        cell = self.text(column)
+        try:
+            return parse_box(cell) if cell else None
+        except UsageError as error:
+            raise UnusableInput(
+                "Line {line} has '{cell}' under {column}. {why}",
+                line=self.line,
+                cell=cell,
+                column=column,
+                why=str(error),
+            ) from None
 
     def files(self, column: str) -> tuple[Path, ...]:
         names = [name.strip() for name in self.text(column).split(";") if name.strip()]

@@ -7,16 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from appliance.answers import naming_file
+from appliance.boxes import edits_for_box
 from appliance.workers import Workers
 from models.evidence.opinion import Kind
 from models.evidence.policy import Policy
 from models.evidence.result import SOURCES, Result
 from scanner.errors import SamehandError
+from scanner.page import Box
 
 if TYPE_CHECKING:
     from models.evidence.profile import Profile
@@ -26,20 +28,25 @@ NEW_FILES_PER_JOB = 4
 """A job closes early when it waits on this many analyses, so that answers keep arriving."""
 
 
-Files = tuple[Path, ...]
-"""The files of one sample."""
+class FileSample(NamedTuple):
+    """The files of one sample, and the part of the first one's first page that is meant, if not all of it is."""
+
+    files: tuple[Path, ...]
+    box: Box | None = None
 
 
 @dataclass(frozen=True)
 class FilePair:
-    questioned: Files
+    questioned: tuple[Path, ...]
     known: tuple[Path, ...]
     """Each is a sample of its own."""
     one_hand: bool = False
+    box: Box | None = None
+    """The part of the questioned sample that is meant."""
 
     @property
-    def samples(self) -> list[Files]:
-        return [self.questioned, *((path,) for path in self.known)]
+    def samples(self) -> list[FileSample]:
+        return [FileSample(self.questioned, self.box), *(FileSample((path,)) for path in self.known)]
 
 
 class _Spool:
@@ -48,29 +55,30 @@ class _Spool:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._cipher = AESGCM(AESGCM.generate_key(256))
-        self.places: dict[Files, tuple[int, int]] = {}
+        self.places: dict[FileSample, tuple[int, int]] = {}
 
-    def put(self, sample: Files, content: bytes) -> None:
+    def put(self, sample: FileSample, content: bytes) -> None:
         start = self._file.seek(0, os.SEEK_END)
         self.places[sample] = start, self._file.write(self._cipher.encrypt(start.to_bytes(12), content, None))
 
-    def get(self, sample: Files) -> bytes:
+    def get(self, sample: FileSample) -> bytes:
         start, length = self.places[sample]
         self._file.seek(start)
         return self._cipher.decrypt(start.to_bytes(12), self._file.read(length), None)
 
 
-def _analyse(files: Files, kind: Kind) -> bytes:
+def _analyse(sample: FileSample, kind: Kind) -> bytes:
     """Pickled here, so that the parent process need not load the models."""
     from models.analysis import profile_of
-    from scanner.files import read_pages
+    from scanner.files import read_sample
 
-    with naming_file(";".join(map(str, files))):
-        return pickle.dumps(profile_of((page for path in files for page in read_pages(path)), kind))
+    with naming_file(";".join(map(str, sample.files))):
+        edits = edits_for_box(sample.files[0], sample.box)
+        return pickle.dumps(profile_of(read_sample(sample.files), kind, edits))
 
 
 def _compare(
-    pairs: list[FilePair], analysed: dict[Files, bytes], sources: Sequence[str], policy: Policy
+    pairs: list[FilePair], analysed: dict[FileSample, bytes], sources: Sequence[str], policy: Policy
 ) -> list[Result | SamehandError]:
     from models.comparison import compare
 
@@ -88,17 +96,17 @@ def _compare(
     return [answer(pair) for pair in pairs]
 
 
-def _analysed(workers: Workers, samples: Iterable[Files], kind: Kind) -> Iterator[bytes]:
+def _analysed(workers: Workers, samples: Iterable[FileSample], kind: Kind) -> Iterator[bytes]:
     for outcome in workers.map(_analyse, ((sample, kind) for sample in samples)):
         yield pickle.dumps(outcome) if isinstance(outcome, SamehandError) else outcome
 
 
 def profiles_of(workers: Workers, files: Iterable[Path], kind: Kind) -> Iterator["Profile | SamehandError"]:
     """Each file's profile, or why it has none, in order."""
-    return map(pickle.loads, _analysed(workers, ((path,) for path in files), kind))
+    return map(pickle.loads, _analysed(workers, (FileSample((path,)) for path in files), kind))
 
 
-def _first_mentions(pairs: Iterable[FilePair]) -> Iterator[Files]:
+def _first_mentions(pairs: Iterable[FilePair]) -> Iterator[FileSample]:
     seen = set()
     for pair in pairs:
         for sample in pair.samples:

@@ -51,7 +51,7 @@ ADDED = Outcome._fields
 
 def pair_of(row: Row) -> FilePair:
     one_hand = row.choice("one_hand", YES_OR_NO | {"": False}, "1, 0 or nothing")
-    return FilePair(row.files("questioned"), row.files("known"), one_hand)
+    return FilePair(row.files("questioned"), row.files("known"), one_hand, row.box("box"))
 
 
 class Journal:
@@ -73,7 +73,8 @@ class Journal:
         return self._states[path]
 
     def stamp(self, pair: FilePair) -> str:
-        state = self._method, pair.one_hand, [[self._state(path) for path in files] for files in pair.samples]
+        files = [[self._state(path) for path in sample.files] for sample in pair.samples]
+        state = self._method, pair.one_hand, pair.box, files
         return hashlib.sha256(repr(state).encode()).hexdigest()[:32]
 
     def add(self, pair: FilePair, outcome: Outcome) -> None:

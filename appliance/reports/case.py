@@ -10,6 +10,7 @@ from reportlab.lib.units import inch, mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
 
 from appliance.answers import log10_lr_in_words, opinion_in_words, strength_in_words
+from appliance.pictures import Outlines, picture_of, pixels_of
 from appliance.reports.content import CaseReport, SampleFile
 from appliance.reports.drawings import scale
 from appliance.reports.layout import (
@@ -27,15 +28,18 @@ from appliance.reports.layout import (
 )
 from appliance.reports.text import Text
 from models.evidence.explanation import Exhibit, Panel
+from models.evidence.found import Marks
 from models.evidence.ratio import Ratio
 from models.manifest import model_version
 from models.validation.rates import error_rates
 from scanner.files import read_pages
-from scanner.page import Raster
+from scanner.page import Page
 
 PAGES_SHOWN = 6
 """Of each sample. The hash covers them all."""
 PAGE_HEIGHT = 100 * mm
+PAGE_PIXELS = 1400
+"""The longer side of a page's picture, which is enough to print it across the report."""
 LEAST_DPI = 200
 """A small image, such as a signature, is not blown up past this."""
 EXHIBITS_SHOWN = 5
@@ -151,12 +155,14 @@ def _reliability(report: CaseReport) -> Iterator[Flowable]:
 
 def _samples(name: str, samples: Sequence[SampleFile]) -> Iterator[Flowable]:
     for place, sample in enumerate(samples):
-        pages = (_page(page.grey) for page in read_pages(sample.original))
+        pages = (_page(page, Outlines.on_page(sample.marks, page.file_page)) for page in read_pages(sample.original))
         shown = list(islice(pages, PAGES_SHOWN + 1))
         if place == 0:
             yield from heading(name, shown[0].drawHeight + 30 * mm)
         about = [Text(sample.name, bold=True), caption(f"SHA-256 {hashlib.sha256(sample.original).hexdigest()}")]
         about += [caption(sample.provenance)] if sample.provenance else []
+        if sample.marks.found:
+            about.append(caption(_legend(sample.marks)))
         if len(shown) > PAGES_SHOWN:
             about.append(caption(f"Only the first {PAGES_SHOWN} pages are shown."))
         framed = [_framed(page) for page in shown[:PAGES_SHOWN]]
@@ -164,8 +170,14 @@ def _samples(name: str, samples: Sequence[SampleFile]) -> Iterator[Flowable]:
         yield from framed[1:]
 
 
-def _page(grey: Raster) -> Flowable:
-    return picture(grey, WIDTH - 5 * mm, min(PAGE_HEIGHT, len(grey) / LEAST_DPI * inch))
+def _legend(marks: Marks) -> str:
+    second_hand = " Orange dashes mark what seems to be in another hand." if marks.other_hand else ""
+    return f"A solid teal outline marks the writing that was used.{second_hand}"
+
+
+def _page(page: Page, outlines: Outlines) -> Flowable:
+    pixels = picture_of(pixels_of(page), PAGE_PIXELS, outlines)
+    return picture(pixels, WIDTH - 5 * mm, min(PAGE_HEIGHT, len(page.grey) / LEAST_DPI * inch))
 
 
 def _framed(image: Flowable) -> Flowable:

@@ -1,10 +1,11 @@
 """Everything that a case report says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from models.evidence.explanation import Panel
+from models.evidence.found import Marks
 from models.evidence.result import Result
 from scanner.page import Raster
 
@@ -14,6 +15,8 @@ class SampleFile:
     name: str
     original: bytes
     provenance: str = ""
+    marks: Marks = field(default_factory=Marks)
+    """What is outlined, with the pages counted within this file."""
 
 
 @dataclass(frozen=True)

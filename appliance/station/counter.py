@@ -288,10 +288,16 @@ class Counter:
 
     def mark(self, clerk: str, part: Part, page: int, boxes: Sequence[Box]) -> None:
         """Use only what is in `boxes` on this page, or all of it again if there are none."""
+        self._edit(clerk, part, page, crop_to_boxes(PageEdits(), boxes) if boxes else None)
 
+    def leave_out(self, clerk: str, part: Part, page: int) -> None:
+        """Use nothing on this page, such as one that is in another hand."""
+        self._edit(clerk, part, page, PageEdits(masks=((0, 0, part.pages[page].width, part.pages[page].height),)))
+
+    def _edit(self, clerk: str, part: Part, page: int, edits: PageEdits | None) -> None:
         def step(visit: Visit) -> None:
             others = {number: each for number, each in part.edits.items() if number != page}
-            part.edits = others | ({page: crop_to_boxes(PageEdits(), boxes)} if boxes else {})
+            part.edits = others | ({page: edits} if edits else {})
             part.extraction = part.problem = None
 
         self._begin(clerk, step)

@@ -5,7 +5,8 @@ import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
-from appliance.samples import Extraction, Original, PageRecord, Sample
+from appliance.pictures import Outlines
+from appliance.samples import Extraction, Original, PageRecord, Sample, first_page_with_writing
 from appliance.store.cases import Case
 from appliance.store.people import Person
 from models.edits import Edits
@@ -32,10 +33,10 @@ class Part:
         assert self.extraction
         return Sample(tuple(self.originals), self.extraction, self.edits)
 
-    @property
-    def stamp(self) -> int:
-        """Changes whenever its picture would."""
-        return abs(hash((*self.originals[:1], repr(self.pages))))
+
+def _position(side: Side, index: int) -> int:
+    """Return a part's position among the samples of the visit's case."""
+    return index + 1 if side == "known" else 0
 
 
 @dataclass
@@ -66,6 +67,22 @@ class Visit:
     def ready(self, side: Side) -> bool:
         parts = self.parts[side]
         return bool(parts or (side == "known" and self.person)) and all(part.extraction for part in parts)
+
+    def outlines(self, side: Side, index: int, page: int) -> Outlines:
+        """Return what the answer marks on a page of a part or, until there is an answer, what was found there."""
+        if self.case:
+            return self.case.outlines(_position(side, index), page)
+        return Outlines(tuple(self.parts[side][index].pages[page].found))
+
+    def page_to_show(self, side: Side, index: int) -> int:
+        if self.case:
+            return self.case.page_to_show(_position(side, index))
+        return first_page_with_writing(self.parts[side][index].pages)
+
+    def stamp(self, side: Side, index: int) -> int:
+        """Return a number that changes whenever a part's picture would."""
+        part, page = self.parts[side][index], self.page_to_show(side, index)
+        return abs(hash((*part.originals[:1], repr(part.pages), self.outlines(side, index, page))))
 
     @property
     def complete(self) -> bool:

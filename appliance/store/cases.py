@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from appliance.answers import result_from_json, result_to_json
-from appliance.samples import edits_from_json, edits_to_json
+from appliance.answers import result_from_json, result_to_stored_json
+from appliance.pictures import Outlines
+from appliance.samples import edits_from_json, edits_to_json, first_page_with_writing
 from appliance.store import audit, people, samples
 from appliance.store.database import Conflict, NotFound, Transaction, now
 from appliance.store.words import MAX_TEXT, checked, match_expression, searchable
-from models.edits import Edits
+from models.edits import Edits, PageEdits
 from models.evidence.light import Light
 from models.evidence.opinion import SCALE, Kind
 from models.evidence.result import Result
@@ -69,6 +70,25 @@ class Case(CaseSummary):
     @property
     def answer(self) -> Answer:
         return self.answers[-1]
+
+    def outlines(self, position: int, page: int) -> Outlines:
+        """Return what the answer marks on a page. An answer from release 0.2.0 has no marks, but its samples do."""
+        if marks := self.answer.result.marks:
+            return Outlines.on_page(marks[position], page)
+        crop = self.answer.edits[position].get(page, PageEdits()).crop
+        return Outlines((crop,) if crop else tuple(self.samples[position].pages[page].found))
+
+    def page_to_show(self, position: int) -> int:
+        """Return the first page of a sample that holds a second hand, or else the first that was used."""
+        marks = self.answer.result.marks
+        places = (marks[position].other_hand or marks[position].found) if marks else ()
+        return places[0].page if places else first_page_with_writing(self.samples[position].pages)
+
+    @property
+    def doubted_known(self) -> int | None:
+        """The position of the first known sample in which a second hand was found."""
+        marks = enumerate(self.answer.result.marks)
+        return next((position for position, each in marks if position and each.other_hand), None)
 
     def seen_by(self, actor: str) -> bool:
         return any(each.actor == actor and each.action in ("answer.given", "answer.seen") for each in self.history)
@@ -170,7 +190,8 @@ def add_answer(db: Transaction, actor: str, case_id: int, answer: Answer, action
     sha256 = hashlib.sha256(answer.calibration).hexdigest() if answer.calibration else None
     if sha256:
         db.run("INSERT OR IGNORE INTO calibrations VALUES (?, ?)", sha256, answer.calibration)
-    result, edits = json.dumps(result_to_json(answer.result)), json.dumps(list(map(edits_to_json, answer.edits)))
+    result = json.dumps(result_to_stored_json(answer.result))
+    edits = json.dumps(list(map(edits_to_json, answer.edits)))
     columns = {"light": answer.result.light.value, "result": result, "edits": edits, "calibration": sha256}
     _insert_vouched(db, actor, action, "answers", case_id, **columns)
 

@@ -13,7 +13,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from appliance.answers import log10_lr_in_words, result_from_json, result_to_json
+from appliance.answers import found_to_json, log10_lr_in_words, result_from_json, result_to_json
 from appliance.samples import Original, edits_from_json, edits_to_json, pages_of
 from appliance.store import samples
 from appliance.store.cases import Answer, Case
@@ -48,8 +48,11 @@ def device_fingerprint(store: Store) -> str:
     return _fingerprint(_device_key(store).public_key())
 
 
-def answer_to_json(answer: Answer) -> dict[str, Any]:
-    return result_to_json(answer.result) | {
+def _answer_to_json(answer: Answer, case: Case) -> dict[str, Any]:
+    names = [[file["name"] for file in sample.files] for sample in case.samples]
+    return {
+        **result_to_json(answer.result),
+        **found_to_json(answer.result, names),
         "created": answer.created,
         "actor": answer.actor,
         "edits": list(map(edits_to_json, answer.edits)),
@@ -64,8 +67,8 @@ def case_to_json(case: Case) -> dict[str, Any]:
             {"role": "known" if position else "questioned", "files": each.files, "provenance": asdict(each.provenance)}
             for position, each in enumerate(case.samples)
         ],
-        "answer": answer_to_json(case.answer),
-        "earlier_answers": list(map(answer_to_json, case.answers[:-1])),
+        "answer": _answer_to_json(case.answer, case),
+        "earlier_answers": [_answer_to_json(each, case) for each in case.answers[:-1]],
         "notes": list(map(asdict, case.notes)),
         "conclusions": list(map(asdict, case.conclusions)),
     }

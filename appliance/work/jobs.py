@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 
 from appliance.answers import naming_file
+from appliance.pictures import BOLD, NO_OUTLINES, Outlines, picture_of, pixels_of
 from appliance.samples import Extraction, Original, PageRecord, Provenance, Sample, pages_of
 from appliance.workers import checkpoint
 from models.analysis import analyse, explain
@@ -21,8 +22,8 @@ from models.text import spotting
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
 
-SCREEN_PIXELS, ZOOM_PIXELS = 1200, 3600
-"""The longer side of a page that is shown whole, and of one that an examiner zooms in on."""
+THUMBNAIL_PIXELS, SCREEN_PIXELS, ZOOM_PIXELS = 900, 1200, 3600
+"""The longer side of a page that is shown beside others, of one shown alone, and of one that is zoomed in on."""
 PRINT_DPI = 200
 
 
@@ -47,7 +48,7 @@ def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extracti
     analysis = SYSTEMS[kind].analyse(decoded_pages(), edits, lambda page: indexes.append(spotting.WordIndex.of([page])))
     profile, words = analysis.profile, spotting.WordIndex.join(indexes).to_bytes() if indexes else None
     pages = tuple(
-        PageRecord(width, height, [_integer_box(each.box) for each in profile.found if each.page == number])
+        PageRecord(width, height, [each.box for each in profile.found if each.page == number])
         for number, (width, height) in enumerate(sizes)
     )
     return Extraction(
@@ -61,11 +62,6 @@ def sample_of_file(path: Path, kind: Kind, provenance: Provenance) -> Sample:
         return Sample(originals, extract(originals, kind, {}), {}, provenance)
 
 
-def _integer_box(box: Box) -> Box:
-    x, y, width, height = map(int, box)
-    return x, y, width, height
-
-
 def page_records_of(originals: Sequence[Original]) -> tuple[PageRecord, ...]:
     return tuple(PageRecord(page.grey.shape[1], page.grey.shape[0]) for page in pages_of(originals))
 
@@ -76,29 +72,33 @@ def _page(originals: Sequence[Original], number: int) -> Page:
     raise UnusableInput("The sample has no such page. Choose another.")
 
 
+def _encoded(picture: Raster, suffix: str, *options: int) -> bytes:
+    return cv2.imencode(suffix, picture[..., ::-1] if picture.ndim == 3 else picture, options)[1].tobytes()
+
+
 def png(picture: Raster) -> bytes:
     """Encode a grey or RGB picture as PNG."""
-    return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()
+    return _encoded(picture, ".png")
+
+
+def _jpeg(picture: Raster) -> bytes:
+    return _encoded(picture, ".jpg", cv2.IMWRITE_JPEG_QUALITY, 88)
 
 
 def picture(
-    originals: Sequence[Original], number: int, around: Sequence[Box] = (), longest: int = SCREEN_PIXELS
+    originals: Sequence[Original],
+    number: int,
+    around: Sequence[Box] = (),
+    longest: int = SCREEN_PIXELS,
+    outlines: Outlines = NO_OUTLINES,
 ) -> bytes:
     """Return a JPEG of a page, or of the part of it that holds the boxes."""
-    return _jpeg(_page(originals, number).grey, around, longest)
+    return _jpeg(picture_of(pixels_of(_page(originals, number)), longest, outlines, around))
 
 
-def _jpeg(pixels: Raster, around: Sequence[Box], longest: int) -> bytes:
-    if around:
-        left, top = (min(box[axis] for box in around) for axis in (0, 1))
-        right, bottom = (max(box[axis] + box[axis + 2] for box in around) for axis in (0, 1))
-        margin = max(right - left, bottom - top) // 40 + 4
-        part = pixels[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
-        pixels = part if part.size else pixels
-    if (shrink := max(pixels.shape[:2]) / longest) > 1:
-        size = [max(round(side / shrink), 1) for side in pixels.shape[1::-1]]
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
-    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+def thumbnail(originals: Sequence[Original], number: int, outlines: Outlines) -> bytes:
+    """Return a JPEG of a whole page, with outlines that can be seen however small it is shown."""
+    return _jpeg(picture_of(pixels_of(_page(originals, number)), THUMBNAIL_PIXELS, outlines, weight=BOLD))
 
 
 def _read(files: EditedFiles, number: int) -> tuple[Page, PageReading]:
@@ -115,7 +115,7 @@ def reading_picture(files: EditedFiles, number: int, around: Sequence[Box]) -> b
     """Return what `picture` does, with the lines, words and letters drawn in."""
     from models.text.overlay import overlay
 
-    return _jpeg(overlay(*_read(files, number))[..., ::-1], around, ZOOM_PIXELS)
+    return _jpeg(picture_of(overlay(*_read(files, number)), ZOOM_PIXELS, around=around))
 
 
 def printed(pdf: bytes) -> list[bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 
 from appliance.answers import log10_lr_in_words
@@ -16,6 +17,7 @@ from appliance.work import casework
 from appliance.work.service import Service
 from models.analysis import explain
 from models.edits import Edits
+from models.evidence.found import Marks
 from models.evidence.opinion import SCALE
 from models.evidence.result import Result
 from models.evidence.system import Analysis
@@ -26,6 +28,7 @@ def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
         for page, each in sorted(pages.items()):
             done = [
                 each.crop and f"cropped to {list(each.crop)}",
+                each.alone and "the sample's other pages left out",
                 each.masks and f"masked at {', '.join(str(list(box)) for box in each.masks)}",
                 each.transcript and "transcript given",
                 each.lexicon and f"lexicon of {len(each.lexicon)} words given",
@@ -53,10 +56,13 @@ def _render(report: content.CaseReport) -> bytes:
 
 
 def report_of_files(
-    result: Result, files: Sequence[Path], analyses: Sequence[Analysis], site: str, site_calibrated: bool
+    result: Result, files: Sequence[Path], edits: Edits, analyses: Sequence[Analysis], site: str, site_calibrated: bool
 ) -> bytes:
-    """Return the PDF report of a comparison that is not stored. The questioned file comes first."""
-    questioned, *known = (content.SampleFile(each.name, each.content) for each in map(Original.read, files))
+    """Return the PDF report of a comparison that is not stored. The questioned file comes first, and has the edits."""
+    questioned, *known = (
+        content.SampleFile(original.name, original.content, marks=marks)
+        for original, marks in zip(map(Original.read, files), result.marks, strict=True)
+    )
     explained = explain(analyses[0], analyses[1:])
     explained = explained if result.ratio else explained.without_ratios()
     issued = datetime.now(UTC)
@@ -68,6 +74,7 @@ def report_of_files(
         site=site,
         chart=[panel for panel in explained.chart if not result.ratio or panel.source in result.ratio.shares],
         overlay=explained.overlay,
+        edits=list(_edits_in_words([edits])),
         site_calibrated=site_calibrated,
         clock_trusted=is_trusted(data_folder()),
     )
@@ -86,10 +93,13 @@ def report(service: Service, actor: str, case_id: int) -> bytes:
     case = disclose(service.store, actor, case_id, "case.reported")
     explained = casework.explanation(service, case)
     exhibits = []
-    for sample in case.samples:
+    for sample, marks in zip_longest(case.samples, case.answer.result.marks):
         provenance = ", ".join(filter(None, [sample.provenance.written_on, *sample.provenance.labels]))
         exhibits.append(
-            [content.SampleFile(each.name, each.content, provenance) for each in service.originals(sample.id)]
+            [
+                content.SampleFile(original.name, original.content, provenance, (marks or Marks()).in_file(number))
+                for number, original in enumerate(service.originals(sample.id))
+            ]
         )
     answers = iter(case.answers)
     contents = content.CaseReport(

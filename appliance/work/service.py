@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from appliance import site_calibration
 from appliance.answers import naming_file
+from appliance.boxes import edits_for_box
 from appliance.samples import Extraction, Original, Provenance, Sample
 from appliance.settings import Settings
 from appliance.store import people, samples
@@ -24,6 +25,7 @@ from models.gallery import Gallery, entry_of
 from models.manifest import extraction_version
 from models.systems import profile_from_bytes
 from scanner.errors import UnusableInput
+from scanner.page import Box
 
 log = logging.getLogger(__name__)
 
@@ -56,11 +58,14 @@ class Service:
     explained: dict[tuple[int, int], Explanation] = field(default_factory=dict)
     """A cache of the last explanation, by case and number of answers, which a case's page and its report share."""
 
-    def extract_sample(self, originals: Iterable[Original], kind: Kind, provenance: Provenance = UNRECORDED) -> Sample:
-        """Analyse the files of one sample. Nothing is stored."""
+    def extract_sample(
+        self, originals: Iterable[Original], kind: Kind, provenance: Provenance = UNRECORDED, box: Box | None = None
+    ) -> Sample:
+        """Analyse the files of one sample, or only a box of the first one's first page. Nothing is stored."""
         originals = tuple(originals)
         with naming_file(", ".join(original.name for original in originals)):
-            return Sample(originals, self.workers.call(jobs.extract, originals, kind, {}), {}, provenance)
+            edits = self.workers.call(edits_for_box, originals[0].content, box) if box else {}
+            return Sample(originals, self.workers.call(jobs.extract, originals, kind, edits), edits, provenance)
 
     @property
     def policy(self) -> Policy:

@@ -9,6 +9,7 @@ import pytest
 from gpiozero import Device
 from gpiozero.pins.mock import MockFactory
 
+from appliance.pictures import OTHER_HAND_COLOUR, USED_COLOUR
 from appliance.samples import Original
 from appliance.station.station import Station
 from scanner.files import encode, read_pages
@@ -108,6 +109,22 @@ def stacked(*originals):
     return Original("stacked.png", encode([Page(np.vstack(greys), 300, synthetic=True)]))
 
 
+def paged(*originals):
+    return Original("pages.tif", encode([next(read_pages(each.content)) for each in originals], ".tif"))
+
+
+def whole_box(original):
+    """The box of all of a sample's first page, which is also the box of the upper part of a stack."""
+    height, width = next(read_pages(original.content)).grey.shape
+    return f"0,0,{width},{height}"
+
+
 def two_hands():
     """A sheet whose upper lines are by writer 1 and whose lower ones are by writer 2."""
     return stacked(sheet(1, 1), sheet(2, 1))
+
+
+def outline_colours(picture):
+    """Which kinds of outline an RGB picture shows, allowing for JPEG."""
+    colours = {"used": USED_COLOUR, "other hand": OTHER_HAND_COLOUR}
+    return {name for name, rgb in colours.items() if (abs(np.asarray(picture, int) - rgb).max(2) < 40).sum() > 100}

@@ -10,7 +10,7 @@ import pytest
 from appliance.samples import Original
 from appliance.system.selftest import SelfTestFailed
 from appliance.work import export
-from tests.appliance.rig import BLANK, sheet, signature, two_hands
+from tests.appliance.rig import BLANK, sheet, signature, two_hands, whole_box
 from tests.webui.visitors import uploads
 
 SCHEMATHESIS = """
@@ -68,6 +68,23 @@ def test_a_withheld_ratio_is_null_and_referred_until_one_hand_is_confirmed(site,
     shortlist = post("/identify")
     assert not shortlist["match"] and {each["log10_lr"] for each in shortlist["candidates"]} == {None}
     assert None not in {each["log10_lr"] for each in post("/identify", one_hand="true")["candidates"]}
+
+
+def test_a_box_says_which_writing_is_meant_and_the_answer_says_what_was_used(site, enrolled, tmp_path):
+    def post(**fields):
+        files = uploads(questioned=[two_hands()])
+        return site.api("POST", "/compare", files=files, data={"person": enrolled[1], **fields})
+
+    assert post().json()["answer"]["other_hand"]["questioned"]
+    case = post(box=whole_box(sheet(1, 1))).json()
+    answer = site.api("GET", f"/cases/{case['id']}").json()["answer"]
+    assert (answer["light"], answer["other_hand"]) == ("green", {"questioned": [], "known": []})
+    (questioned,), (known,) = answer["found"]["questioned"], answer["found"]["known"]
+    assert (questioned["file"], questioned["page"], known["file"]) == (two_hands().name, 1, sheet(1).name)
+    assert questioned["box"][1] + questioned["box"][3] < int(whole_box(sheet(1, 1)).split(",")[3])
+    (tmp_path / "case.zip").write_bytes(site.api("GET", f"/cases/{case['id']}/export").content)
+    assert export.recompute(export.verify(tmp_path / "case.zip")).log10_lr == answer["log10_lr"]
+    assert [post(box=box).status_code for box in ("1,2,3", "0,0,0,5", "9000,0,5,5")] == [400, 400, 422]
 
 
 def test_identify_ranks_the_writer_first(site, enrolled):

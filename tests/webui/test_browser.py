@@ -1,10 +1,12 @@
 """Working days in Chromium: a clerk's at 800x480 by touch, an examiner's and an administrator's at a desk."""
 
+import io
 import re
 from dataclasses import replace
 
 import pypdfium2
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from appliance.answers import opinion_in_words
@@ -18,6 +20,8 @@ from tests.appliance.rig import (
     BLANK,
     isolate,
     lit,
+    outline_colours,
+    paged,
     sheet,
     signature,
     stacked,
@@ -200,13 +204,50 @@ def test_a_sheet_in_two_hands_is_amber_and_referred_until_the_clerk_confirms(sit
         clerk.choose("#choose-questioned", two_hands())
         withheld = answer_shown(clerk, site)
         assert (withheld.light, withheld.status, withheld.answer.result.ratio) == ("amber", "referred", None)
-        clerk.sees("a second hand")
+        clerk.sees("Page 1 of the questioned sample seems to hold a second hand")
+        clerk.sees("Another hand", ".legend")
         clerk.check_page(fits=True)
         clerk.press("It is all one hand")
         confirmed = answer_shown(clerk, site, after=withheld).answer.result
         assert confirmed.one_hand and confirmed.ratio
         clerk.sees("The ratio rests on the operator's word")
         assert site.api("GET", f"/cases/{withheld.id}").json()["status"] == "finished"
+
+
+def outlines_in(visitor, selector):
+    """Which kinds of outline the browser is given in a picture."""
+    address = visitor.page.locator(selector).evaluate("picture => picture.src")
+    return outline_colours(Image.open(io.BytesIO(visitor.page.request.get(address).body())).convert("RGB"))
+
+
+def test_the_clerk_is_shown_a_page_in_another_hand_and_leaves_it_out(site, browser):
+    with visiting(browser, site.url, "clerk") as clerk:
+        give(clerk, "known", sheet(1, 0))
+        clerk.choose("#choose-questioned", paged(sheet(1, 1), sheet(2, 1), sheet(1, 2)))
+        withheld = answer_shown(clerk, site)
+        assert outlines_in(clerk, "#mark-questioned-0 img") == {"used", "other hand"}
+        assert outlines_in(clerk, "#mark-known-0 img") == {"used"}
+        with clerk.page.expect_navigation():
+            clerk.page.click("#mark-questioned-0")
+        clerk.sees("Page 2 of 3")
+        expect(clerk.page.locator(".canvas .other-hand")).to_have_count(1)
+        clerk.check_page(fits=True)
+        clerk.follow("Leave this page out")
+        case = answer_shown(clerk, site, after=withheld)
+        assert case.light == "green" and [each.page for each in case.answer.result.marks[0].found] == [0, 2]
+        assert outlines_in(clerk, "#mark-questioned-0 img") == {"used"}
+
+
+def test_the_desk_outlines_a_second_hand_only_once_the_answer_is_shown(site, browser):
+    case = site.api("POST", "/compare", "clerk", files=uploads(questioned=[two_hands()], known=[sheet(1, 0)])).json()
+    questioned = "[data-pane]:first-child .window img"
+    with visiting(browser, site.url, "examiner", screen=DESKTOP) as examiner:
+        examiner.go(f"/desk/{case['id']}")
+        assert outlines_in(examiner, questioned) == {"used"}
+        examiner.follow("Show it now")
+        assert outlines_in(examiner, questioned) == {"used", "other hand"}
+        examiner.field("Outlines").uncheck()
+        assert outlines_in(examiner, questioned) == set()
 
 
 def test_an_examiner_confirms_one_hand_on_a_withheld_case(site, browser):

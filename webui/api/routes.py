@@ -7,6 +7,7 @@ from apiflask import APIBlueprint, HTTPTokenAuth, abort
 from apiflask.schemas import FileSchema
 from flask import Response
 
+from appliance.boxes import parse_box
 from appliance.samples import Provenance, Sample
 from appliance.store import cases, erasure, people, users
 from appliance.work import casework, enrolment, export, reporting
@@ -51,8 +52,9 @@ def _known(fields: Fields, name: str) -> list[Sample]:
 def _questioned(fields: Fields) -> Sample:
     if fields["scan"] == bool(fields.get("questioned")):
         raise UnusableInput("There must be one questioned sample. Send `questioned` or `scan`, not both.")
+    box = parse_box(fields["box"]) if "box" in fields else None
     originals = station().scan(station().scanner) if fields["scan"] else map(original_of, fields["questioned"])
-    return service().extract_sample(originals, fields["kind"])
+    return service().extract_sample(originals, fields["kind"], box=box)
 
 
 def _check_own(case_id: int) -> None:

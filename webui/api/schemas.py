@@ -6,6 +6,7 @@ from apiflask import Schema
 from apiflask.fields import Boolean, Date, Dict, File, Float, Integer, List, Nested, String
 from apiflask.validators import Length, OneOf, Range, Regexp
 
+from appliance.boxes import BOX_PATTERN
 from appliance.station.counter import MAX_FILES
 from appliance.store.cases import STATUSES
 from appliance.store.words import MAX_NAME, MAX_TEXT
@@ -63,6 +64,10 @@ class Questioned(Schema):
     kind = String(load_default="text", validate=OneOf(KINDS))
     questioned = _files("The files of the one questioned sample.")
     scan = _flag("Take the questioned sample from the device's scanner instead.")
+    box = String(
+        validate=Regexp(BOX_PATTERN, error="Give four whole numbers, x,y,width,height, with sides of at least 1."),
+        metadata=_about("x,y,width,height: the part of the first questioned page that is meant, in the file's pixels."),
+    )
     one_hand = _flag("You confirm that each sample is in one hand, which lifts a finding of several hands.")
 
 
@@ -115,7 +120,22 @@ class Decision(Schema):
     notes = _given(List, Nested(Caution))
 
 
+class Place(Schema):
+    file = _given(String)
+    page = _given(Integer, metadata=_about("Counted from 1 within the file."))
+    box = _given(
+        List, Integer(), validate=Length(equal=4), metadata=_about("x, y, width, height in the file's pixels.")
+    )
+
+
+class Places(Schema):
+    questioned = _given(List, Nested(Place))
+    known = _given(List, Nested(Place))
+
+
 class Answer(Decision):
+    found = _given(Nested, Places, metadata=_about("The writing or the signatures that were used."))
+    other_hand = _given(Nested, Places, metadata=_about("The lines or pages that seem to be in another hand."))
     interval = _given(List, Float(), validate=Length(equal=2), allow_none=True)
     opinion = _given(Nested, Opinion, allow_none=True)
     one_hand = _given(Boolean)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
+from appliance.pictures import NO_OUTLINES, Outlines
 from appliance.samples import PageRecord, crop_to_boxes
 from appliance.store import audit, cases, erasure, samples
 from appliance.store.words import MAX_TEXT, checked
@@ -77,15 +78,23 @@ def chart(case_id: int) -> str:
 
 def _around(case: cases.Case, position: int, page: int) -> Sequence[Box]:
     """The part of a page to show: what was asked for, or else what the answer rests on."""
-    page_record, crop = case.samples[position].pages[page], case.answer.edits[position].get(page, PageEdits()).crop
-    return () if "whole" in request.args else forms.boxes(page_record) or ([crop] if crop else page_record.found)
+    if "whole" in request.args:
+        return ()
+    return forms.boxes(case.samples[position].pages[page]) or case.outlines(position, page).used
+
+
+def _outlines(case: cases.Case, position: int, page: int) -> Outlines:
+    """A second hand is part of the machine's answer, so it is shown only to an examiner who may see that."""
+    outlines = case.outlines(position, page)
+    return outlines._replace(other_hand=()) if case.hides_answer_from(g.user.name) else outlines
 
 
 @pages.get("/<int:case_id>/picture/<int:position>/<int:page>")
 @needs("examiner")
 def picture(case_id: int, position: int, page: int) -> ResponseReturnValue:
     found, sample = _sample(case_id, position, page)
-    arguments = service().originals(sample.id), page, _around(found, position, page), jobs.ZOOM_PIXELS
+    outlines = _outlines(found, position, page) if "outlined" in request.args else NO_OUTLINES
+    arguments = service().originals(sample.id), page, _around(found, position, page), jobs.ZOOM_PIXELS, outlines
     return forms.jpeg(service().workers.call(jobs.picture, *arguments))
 
 
@@ -134,7 +143,8 @@ def edit(case_id: int, position: int, page: int) -> ResponseReturnValue:
     found, sample = _sample(case_id, position, page)
     if request.method == "GET":
         edits = found.answer.edits[position].get(page, PageEdits())
-        return render_template("desk/edit.html", case=found, sample=sample, position=position, page=page, edits=edits)
+        shown = {"sample": sample, "edits": edits, "outlines": _outlines(found, position, page)}
+        return render_template("desk/edit.html", case=found, position=position, page=page, **shown)
     casework.edit(service(), g.user.name, case_id, position, page, _change(sample.pages[page]))
     return forms.done(_("The edit is recorded, and the answer follows it."), "desk.case", case_id=case_id)
 

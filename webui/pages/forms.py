@@ -1,7 +1,6 @@
 """Reading forms, and the responses that several pages share."""
 
 import io
-import re
 from collections.abc import Iterable
 from datetime import date
 from typing import Any, TypeVar
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from flask import Response, flash, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
+from appliance.boxes import parse_box
 from appliance.samples import Original, PageRecord, Provenance
 from appliance.spreadsheet import csv_lines
 from appliance.station.counter import MAX_FILES
@@ -76,8 +76,7 @@ def boxes(page_record: PageRecord) -> list[Box]:
     """Read the marked boxes, each given as x, y, width, height, with semicolons between them."""
     found: list[Box] = []
     for text in filter(str.strip, request.values.get("boxes", "").split(";")):
-        numbers = re.fullmatch(r"\s*(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})[,\s]+(\d{1,6})\s*", text)
-        x, y, width, height = map(int, numbers.groups()) if numbers else (0, 0, 0, 0)
+        x, y, width, height = parse_box(text)
         box = x, y, min(width, page_record.width - x), min(height, page_record.height - y)
         if min(box[2:]) < 1 or len(found) == MAX_BOXES:
             raise UsageError("A box is not on the page, or there are too many. Draw them again.")

@@ -157,9 +157,10 @@ def _part(visit: Visit, index: int, page: int) -> Part:
 @needs("clerk", passive=True)
 def picture(index: int, page: int) -> ResponseReturnValue:
     with _visit() as visit:
-        part = _part(visit, index, page)
-        originals, around = list(part.originals), () if "whole" in request.args else part.pages[page].found
-    return forms.jpeg(station().counter_worker.call(jobs.picture, originals, page, around))
+        originals, outlines = list(_part(visit, index, page).originals), visit.outlines(_side(), index, page)
+    if "bare" in request.args:
+        return forms.jpeg(station().counter_worker.call(jobs.picture, originals, page))
+    return forms.jpeg(station().counter_worker.call(jobs.thumbnail, originals, page, outlines))
 
 
 def _answered() -> tuple[Visit, cases.Case]:
@@ -172,9 +173,8 @@ def _answered() -> tuple[Visit, cases.Case]:
 def case_picture(position: int, page: int) -> ResponseReturnValue:
     case = _answered()[1]
     casework.check_page_exists(case, position, page)
-    sample = case.samples[position]
-    arguments = service().originals(sample.id), page, sample.pages[page].found
-    return forms.jpeg(station().counter_worker.call(jobs.picture, *arguments))
+    arguments = service().originals(case.samples[position].id), page, case.outlines(position, page)
+    return forms.jpeg(station().counter_worker.call(jobs.thumbnail, *arguments))
 
 
 @pages.get("/why")
@@ -195,10 +195,13 @@ def chart() -> str:
 def mark(index: int, page: int) -> ResponseReturnValue:
     with _visit() as visit:
         part = _part(visit, index, page)
-        if request.method == "POST":
+        if request.method == "GET":
+            return render_template("kiosk/mark.html", visit=visit, side=_side(), index=index, page=page, part=part)
+        if "leave_out" in request.form:
+            station().counter.leave_out(g.user.name, part, page)
+        else:
             station().counter.mark(g.user.name, part, page, forms.boxes(part.pages[page]))
-            return forms.go(url_for("kiosk.counter"))
-        return render_template("kiosk/mark.html", visit=visit, side=_side(), index=index, page=page, part=part)
+    return forms.go(url_for("kiosk.counter"))
 
 
 @pages.route("/enrol", methods=["GET", "POST"])

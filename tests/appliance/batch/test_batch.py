@@ -13,7 +13,7 @@ from appliance.cli import main
 from appliance.workers import Workers
 from models.evidence.policy import Policy
 from scanner.errors import UnusableInput
-from tests.appliance.rig import BLANK, isolate, saved, sheet, signature, two_hands
+from tests.appliance.rig import BLANK, isolate, saved, sheet, signature, two_hands, whole_box
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +62,18 @@ def test_a_withheld_row_is_amber_with_a_note_until_its_column_confirms_one_hand(
         assert "a second hand" in row["notes"]
     assert confirmed["log10_lr"] and "operator's word" in confirmed["notes"]
     assert "'perhaps' under one_hand" in slip["error"] and not slip["light"]
+
+
+def test_each_row_uses_its_own_box_of_a_file_and_a_bad_box_spoils_only_its_row(tmp_path):
+    both, known = (saved(tmp_path, each).name for each in (two_hands(), sheet(1, 0)))
+    upper = whole_box(sheet(1, 1))
+    lower = f"0 {upper.split(',')[3]} 9999 9999"
+    rows = "".join(f'{both},{known},"{cell}"\n' for cell in (upper, lower, "", "top left", "9000,0,5,5"))
+    (tmp_path / "pairs.csv").write_text(f"questioned,known,box\n{rows}")
+    assert main(["batch", str(tmp_path / "pairs.csv"), "-o", str(tmp_path / "answers.csv"), "--jobs", "1"]) == 0
+    rows = rows_of(tmp_path / "answers.csv")
+    assert [row["light"] for row in rows] == ["green", "red", "amber", "", ""]
+    assert "'top left' under box" in rows[3]["error"] and "not on the first page" in rows[4]["error"]
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,11 @@ import sys
 import zipfile
 
 import cv2
+import numpy as np
 import pypdfium2
 import pytest
+from PIL import Image
+from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
 from appliance.cli import main
 from appliance.samples import Original
@@ -19,7 +22,20 @@ from appliance.store import vault
 from appliance.work import casework
 from appliance.work.service import Service
 from models.evidence.opinion import opinion_of
-from tests.appliance.rig import AWKWARD_NAMES, BLANK, isolate, saved, sheet, signature, two_hands
+from tests.appliance.rig import (
+    AWKWARD_NAMES,
+    BLANK,
+    isolate,
+    outline_colours,
+    paged,
+    saved,
+    sheet,
+    signature,
+    stacked,
+    two_hands,
+    whole_box,
+)
+from tests.models.scans import overlap
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +84,84 @@ def test_a_withheld_ratio_is_an_amber_answer_that_no_program_can_read_as_a_numbe
     assert confirmed["one_hand"] and confirmed["log10_lr"] is not None
 
 
+def ink_box(original):
+    grey = cv2.imdecode(np.frombuffer(original.content, np.uint8), cv2.IMREAD_GRAYSCALE)
+    return cv2.boundingRect((grey < 150).view(np.uint8))
+
+
+def test_compare_says_in_which_file_page_and_box_it_found_the_writing(run):
+    found = run("compare", paged(BLANK, sheet(1, 1)), sheet(1, 0), sheet(1, 2), "--json")["found"]
+    places = [*found["questioned"], *found["known"]]
+    assert [(each["file"], each["page"]) for each in places] == [
+        ("pages.tif", 2),
+        (sheet(1, 0).name, 1),
+        (sheet(1, 2).name, 1),
+    ]
+    assert all(
+        overlap(each["box"], ink_box(sheet(1, number))) > 0.95 for each, number in zip(places, (1, 0, 2), strict=True)
+    )
+
+
+def test_a_second_hand_is_located_and_a_box_around_the_first_gives_an_answer(run):
+    added = stacked(sheet(1, 1), sheet(2, 1, lines=1))
+    other_hand = run("compare", added, sheet(1, 0), "--json")["other_hand"]
+    (line,) = other_hand["questioned"]
+    assert not other_hand["known"] and line["box"][1] > int(whole_box(sheet(1, 1)).split(",")[3])
+    assert f"Another hand: {added.name}, page 1, box {line['box'][0]}," in run("compare", added, sheet(1, 0))
+    boxed = run("compare", added, sheet(1, 0), "--json", "--box", whole_box(sheet(1, 1)))
+    assert (boxed["light"], boxed["notes"], boxed["other_hand"]["questioned"]) == ("green", [], [])
+    assert overlap(boxed["found"]["questioned"][0]["box"], ink_box(sheet(1, 1))) > 0.95
+
+
+def test_a_box_leaves_out_the_later_pages_and_may_overhang_the_first(run):
+    answer = run("compare", paged(sheet(1, 1), sheet(2, 1)), sheet(1, 0), "--json", "--box", "0,0,99999,99999")
+    assert answer["light"] == "green" and [each["page"] for each in answer["found"]["questioned"]] == [1]
+
+
+def test_boxes_are_in_the_pixels_of_a_file_whose_pixels_are_not_square(run, tmp_path):
+    square = Image.open(saved(tmp_path, two_hands()))
+    square.resize((square.width, square.height // 2), Image.LANCZOS).save("squat.tif", dpi=(300, 150))
+    x, y, width, height = ink_box(sheet(1, 1))
+    upper = [0, 0, square.width, (y + height + 40) // 2]
+    answer = run("compare", "squat.tif", sheet(1, 0), "--json", "--box", upper)
+    assert answer["light"] == "green"
+    assert overlap(answer["found"]["questioned"][0]["box"], (x, y / 2, width, height / 2)) > 0.95
+
+
+def test_of_several_signatures_inspect_lists_the_boxes_and_compare_takes_one(run):
+    both = stacked(signature(1, 5), signature(2, 6))
+    references = [signature(1, number) for number in range(3)]
+    message = run("compare", both, *references, "--signature", code=3)
+    assert both.name in message and "inspect --signature" in message and "--box" in message
+    (page,) = run("inspect", both, "--signature", "--json")["pages"]
+    own, other = sorted((each["box"] for each in page["signatures"]), key=lambda box: box[1])
+    assert overlap(own, ink_box(signature(1, 5))) > 0.8
+    answers = [run("compare", both, *references, "--signature", "--json", "--box", box) for box in (own, other)]
+    assert answers[0]["log10_lr"] > 0 > answers[1]["log10_lr"]
+    assert overlap(answers[1]["found"]["questioned"][0]["box"], other) > 0.8 and len(answers[1]["found"]["known"]) == 3
+
+
+def test_inspect_lists_no_signature_for_an_unsigned_page_and_outlines_the_others(run):
+    pages = run("inspect", paged(BLANK, signature()), "--signature", "--json", "--overlay", "seen.png")["pages"]
+    assert [(each["page"], len(each["signatures"])) for each in pages] == [(1, 0), (2, 1)]
+    assert [outline_colours(Image.open(name).convert("RGB")) for name in ("seen.png", "seen-2.png")] == [
+        set(),
+        {"used"},
+    ]
+    assert run("inspect", BLANK, "--signature") == "Page 1: no signature\n"
+
+
+def test_the_report_outlines_what_was_used_and_a_second_hand(run):
+    def outlined(*options):
+        run("compare", two_hands(), sheet(1, 0), "--report", "case.pdf", *options)
+        pdf = pypdfium2.PdfDocument("case.pdf")
+        pictures = [each.get_bitmap().to_pil() for page in pdf for each in page.get_objects([FPDF_PAGEOBJ_IMAGE])]
+        return [outline_colours(each.convert("RGB")) for each in pictures if each.width > 1000]
+
+    assert outlined() == [{"used", "other hand"}, {"used"}]
+    assert outlined("--box", whole_box(sheet(1, 1))) == [{"used"}, {"used"}]
+
+
 def test_a_ratio_at_its_bound_is_given_as_at_least_that(run):
     assert run("compare", sheet(1, 1), sheet(1, 0), "--json")["bounded"]
     printed = run("compare", sheet(1, 1), sheet(1, 0))
@@ -88,6 +182,9 @@ def test_compare_speaks_plainly_and_writes_a_report(run):
         (["compare", sheet()], 2, "KNOWN"),
         (["compare", "a", "b", "--sources", "ink"], 2, "any of macro"),
         (["compare", sheet(), BLANK, "--report", BLANK.name], 2, "overwrite"),
+        (["compare", "a", "b", "--box", "1,2,3"], 2, "four whole numbers"),
+        (["compare", sheet(1, 1), sheet(), "--box", "9000,0,10,10"], 3, "not on the first page"),
+        (["inspect", sheet(), "--signature", "--lexicon", "words.txt"], 2, "not allowed with"),
         (["compare", "missing.png", sheet()], 3, "missing.png"),
         (["compare", BLANK, sheet()], 3, "blank.png: The page is blank"),
         (["compare", Original("notes.png", b"no picture"), sheet()], 3, "not an image"),

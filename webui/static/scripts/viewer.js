@@ -7,6 +7,7 @@ export function viewTogether(viewer) {
   const together = viewer.querySelector("[data-together]");
   const reading = viewer.querySelector("input[data-reading]");
   const whole = viewer.querySelector("[data-whole]");
+  const outlined = viewer.querySelector("[data-outlined]");
   const places = new Map();
   let zoom = 1;
 
@@ -38,12 +39,13 @@ export function viewTogether(viewer) {
     const [choice, frame] = [pane.querySelector("select"), pane.querySelector(".window")];
     const show = () => {
       const { value, dataset } = choice.selectedOptions[0];
-      frame.firstElementChild.src = ((reading?.checked && dataset.reading) || value) + (whole.checked ? "?whole" : "");
+      const query = [whole.checked && "whole", outlined.checked && "outlined"].filter(Boolean).join("&");
+      frame.firstElementChild.src = `${(reading?.checked && dataset.reading) || value}?${query}`;
       pane.querySelector("a[data-edit]").href = dataset.edit;
     };
     show();
     places.set(frame, [0, 0]);
-    for (const each of [choice, reading, whole]) each?.addEventListener("change", show);
+    for (const each of [choice, reading, whole, outlined]) each?.addEventListener("change", show);
     frame.addEventListener("scroll", () => follow(frame));
     frame.addEventListener("pointermove", ({ buttons, pointerType, movementX, movementY }) => {
       if (buttons && pointerType === "mouse") frame.scrollBy(-movementX, -movementY);
