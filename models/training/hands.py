@@ -28,8 +28,8 @@ from models.training.roughening import roughened
 
 FALSE_ALARMS = 0.0025
 """The share of samples in one hand that may be taken for two."""
-TAIL = 0.1
-"""The share of the lowest scores to which an exponential tail is fitted."""
+TAIL = 0.02
+"""The share of the lowest scores to which an exponential tail is fitted. A wider tail sets the limit too low."""
 MOST_SHEETS = 3
 """Of one writer in one set."""
 
@@ -69,13 +69,15 @@ def _measured(own: Sequence[Document], script: ScriptName) -> Writer:
 
 
 def _samples_of_several_pages(writer: Writer) -> Iterator[list[Part]]:
-    """Yield all of a writer's pages, then the first beside one from another day, whole and as a single line."""
+    """Yield all of a writer's pages, then the first beside a roughened one, and beside each line of the others."""
+    if len(writer.sheets) < 2:
+        return
+    first, *others = writer.sheets
     yield [sheet.whole for sheet in writer.sheets]
     if writer.rough:
-        first = writer.sheets[0].whole
-        yield [first, writer.rough.whole]
-        if len(writer.rough.lines) > 1:
-            yield [first, max(writer.rough.lines, key=lambda line: line.words)]
+        yield [first.whole, writer.rough.whole]
+        others.append(writer.rough)
+    yield from ([first.whole, line] for sheet in others for line in sheet.lines)
 
 
 def limit_of(scores: Sequence[float]) -> float:

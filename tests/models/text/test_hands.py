@@ -36,7 +36,7 @@ def test_pages_in_one_hand_raise_no_doubt(script):
 
 
 def test_a_page_in_another_hand_is_named_until_it_is_masked():
-    sheets = slip(1, 1), slip(2, 1), slip(1, 2)
+    sheets = slip(1, 1), slip(2, 1, lines=1), slip(1, 2)
     profile = profile_from_bytes(analysed(*sheets).profile.to_bytes())
     assert [each.page for each in profile.other_hand] == [1]
     assert compare(profile, [text(1)]).doubt.values == {"page": 2}
