@@ -340,7 +340,7 @@ def test_an_examiners_day(site, browser, language, script):
             examiner.press("Signed export")
         verified = export.verify(signed.value.path(), site.api("GET", "/status").json()["device"])
         if language == "en":
-            assert export.recompute(verified) == pytest.approx(stored()["answer"]["log10_lr"])
+            assert export.recompute(verified).log10_lr == pytest.approx(stored()["answer"]["log10_lr"])
             examiner.follow("Report to USB stick")
             assert (site.station.data.parent / f"media/stick/samehand-case-{case_id}.pdf").stat().st_size > 10_000
             examiner.follow("Print")
