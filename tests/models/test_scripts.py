@@ -14,7 +14,7 @@ from scanner.errors import UnusableInput
 from tests.models.scans import pages
 from tests.models.specimens import analysed, slip
 
-NEEDED = ("macro", "style", "fusion", "ensemble", "calibration")
+NEEDED = ("macro", "style", "fusion", "ensemble", "calibration", "hands")
 """The weights that every script has. The others that carry its name serve its recogniser."""
 
 

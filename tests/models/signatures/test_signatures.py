@@ -102,10 +102,10 @@ def test_it_is_found_on_a_filled_form_and_the_box_can_be_corrected():
     form = pasted(printed_form((1100, 2200)), slip(2, lines=1), (100, 100, 1900, 130))[0]
     form, box = pasted(form, signature(1, 9), (1400, 860, 700, 190))
     found = extracted(form)
-    assert overlap(found.found[0].box, box) > 0.8
+    assert overlap(found.profile.found[0].box, box) > 0.8
     assert compare(found.profile, references()).log10_lr > 0
     corrected = extracted(form, edits={0: PageEdits(crop=(100, 80, 600, 170))})
-    assert corrected.found[0].box[1] < 200
+    assert corrected.profile.found[0].box[1] < 200
 
 
 def test_a_long_underline_is_kept_but_a_ruled_line_is_not():
