@@ -424,7 +424,9 @@ def test_an_administrators_day(site, browser):
         administrator.follow("Save")
         assert site.station.settings.counter.light_threshold == 4
         for light in ("green", "red"):
-            administrator.sees(f"no ratio can light {light} for: latin-word")
+            warning = "With light_threshold = {threshold}, no ratio can light " + light + " for: {conditions}."
+            wording = re.split(r"{\w+}", administrator.say(warning))[1]
+            expect(page.locator("main p", has_text=wording)).to_contain_text("latin-word")
         page.fill("[name=text]", '[counter]\nsite = "Harbour"')
         administrator.follow("Save")
         assert site.station.settings.counter.site == "Harbour"
