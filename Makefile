@@ -4,6 +4,8 @@ ARCH ?= arm64 amd64
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+# xdsl asks for an older typing-extensions than any pydantic for Python 3.14 allows, and works with the newer one.
+CONVERTER := ai-edge-quantizer==0.10.0 litert-converter==0.5.0 litert-torch==0.10.0 xdsl==0.28.0
 TRAINING_FONTS := fonts-arabeyes fonts-breip fonts-comic-neue fonts-dancingscript fonts-dejavu-core fonts-dejavu-extra \
 	fonts-dkg-handwriting fonts-ecolier-court fonts-hosny-amiri fonts-kacst fonts-kristi fonts-liberation \
 	fonts-noto-core fonts-rufscript fonts-urw-base35 fonts-wqy-microhei
@@ -54,8 +56,9 @@ $(VENV)/.run: $(VENV)/.base
 
 # torch goes first and alone, so that no other package chooses a build of it.
 $(VENV)/.test: $(VENV)/.base
-	$(PIP) --no-compile torch==2.13.0
+	$(PIP) --no-compile torch==2.14.1
 	$(PIP) --no-compile --editable '.[heic,train,test]'
+	$(PIP) --no-compile --no-deps $(CONVERTER)
 	touch $@
 
 $(VENV)/.sane: $(VENV)/.test | debian-packages

@@ -108,5 +108,5 @@ def _masked_images(holder: Any, seen: set[int]) -> Iterator[tuple[Size, Size]]:
 
 def _dictionary(holder: Any, key: str) -> Any:
     """The dictionary or stream under a key. It is empty for anything else, such as a /Mask that lists colours."""
-    value = holder[key] if key in holder else None  # noqa: SIM401 (only indexing follows pypdf's references)
+    value = holder[key] if key in holder else None  # Only indexing follows pypdf's references.
     return value if isinstance(value, dict) else {}
