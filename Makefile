@@ -6,9 +6,11 @@ PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # xdsl asks for an older typing-extensions than any pydantic for Python 3.14 allows, and works with the newer one.
 CONVERTER := ai-edge-quantizer==0.10.0 litert-converter==0.5.0 litert-torch==0.10.0 xdsl==0.28.0
-TRAINING_FONTS := fonts-arabeyes fonts-breip fonts-comic-neue fonts-dancingscript fonts-dejavu-core fonts-dejavu-extra \
-	fonts-dkg-handwriting fonts-ecolier-court fonts-hosny-amiri fonts-kacst fonts-kristi fonts-liberation \
-	fonts-noto-core fonts-rufscript fonts-urw-base35 fonts-wqy-microhei
+TRAINING_FONTS := fonts-arabeyes fonts-breip fonts-bwht fonts-comic-neue fonts-dancingscript fonts-dejavu-core \
+	fonts-dejavu-extra fonts-dkg-handwriting fonts-ecolier-court fonts-femkeklaver fonts-havana fonts-hosny-amiri \
+	fonts-humor-sans fonts-kacst fonts-kaushanscript fonts-kristi fonts-leckerli-one fonts-levien-typoscript \
+	fonts-liberation fonts-lobster fonts-noto-core fonts-ocr-a fonts-ocr-b fonts-oldstandard fonts-rufscript \
+	fonts-sjfonts fonts-urw-base35 fonts-wqy-microhei
 DEBIAN_PACKAGES := $(TRAINING_FONTS) chromium gcc libsane-dev mmdebstrap poppler-utils python3-dev python3-venv \
 	qemu-user-static sane-airscan systemd udev
 

@@ -42,7 +42,10 @@ def compare(
     light = light_of(ratio.log10_lr, policy.light_threshold, findings)
 
     withheld = any(finding.effect is Effect.WITHHOLDS for finding in findings)
-    too_weak = not withheld and abs(ratio.log10_lr) < policy.light_threshold
+    is_shown = {
+        Effect.EXPLAINS_AMBER: not withheld and abs(ratio.log10_lr) < policy.light_threshold,
+        Effect.BARS_RED: not withheld and ratio.log10_lr <= 0,
+    }
     return Result(
         ratio=None if withheld else ratio,
         light=light,
@@ -50,7 +53,7 @@ def compare(
         kind=questioned.kind,
         condition=score.condition,
         synthetic=any(each.synthetic for each in profiles),
-        notes=tuple(finding for finding in findings if too_weak or finding.effect is not Effect.EXPLAINS_AMBER),
+        notes=tuple(finding for finding in findings if is_shown.get(finding.effect, True)),
         one_hand=one_hand,
         marks=tuple(Marks(each.found) for each in score.marks) if one_hand else score.marks,
         rank=ratio.unbounded,

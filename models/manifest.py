@@ -14,12 +14,12 @@ from models.runtime import network, table, weights_folder
 
 MANIFEST_FILE = "manifest.json"
 FORMAT = 1
-EXTRACTION_REVISION = 2
+EXTRACTION_REVISION = 3
 """Raise this with any change to the code that alters a profile, a gallery entry or the form in which they are stored.
 
 Every stored sample is then extracted again from its original.
 """
-CALIBRATION_FILES = ("macro-*", "lexeme*", "ensemble-*", "calibration-*")
+CALIBRATION_FILES = ("macro-*", "lexeme*", "ensemble-*", "calibration-*", "familiarity-*")
 """The weights that are read only when two profiles are compared. Any other file counts towards extraction.
 
 Among those others are each script's style projection, which shapes the gallery's entries, and its fusion weights and

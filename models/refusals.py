@@ -47,6 +47,18 @@ class Drawing(Refusal):
     message = N_("The marks on the page look like a drawing, not writing. Use a page with handwritten words.")
 
 
+class Mirrored(Refusal):
+    """Writing that is seen from behind, or that a camera has flipped."""
+
+    message = N_("The writing is mirrored. Scan the written side of the sheet, and turn off any mirroring.")
+
+
+class Unsigned(PrintOnly):
+    """A sheet with marks on it, none of which is a signature."""
+
+    message = N_("No signature was found on the sheet. If it is signed, mark the signature's box.")
+
+
 class ThirdScript(Refusal):
     """Writing that the models were not validated on."""
 

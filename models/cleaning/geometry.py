@@ -51,15 +51,15 @@ def scale_of(homography: Homography, at: NDArray) -> float:
     return float(np.sqrt(abs(np.linalg.det(np.array([right - origin, below - origin])))))
 
 
-def resample(image: Raster, to_view: Homography, size: tuple[int, int], fill: int) -> Raster:
+def resample(image: Raster, to_view: Homography, size: tuple[int, int], fill: NDArray | int) -> Raster:
     """Warp without aliasing. Homographies here take a pixel's corner, not its middle, as its place."""
     outline = moved(corners_of((0, 0, *size)), np.linalg.inv(to_view))
-    left, top = np.clip(np.floor(outline.min(0)), 0, np.array(image.shape[::-1]) - 1).astype(int)
+    left, top = np.clip(np.floor(outline.min(0)), 0, np.array(image.shape[1::-1]) - 1).astype(int)
     right, bottom = np.maximum(np.ceil(outline.max(0)).astype(int), (left + 1, top + 1))
     part, to_view = image[top:bottom, left:right], to_view @ shifting(left, top)
-    scale = scale_of(to_view, np.array(part.shape[::-1]) / 2)
+    scale = scale_of(to_view, np.array(part.shape[1::-1]) / 2)
     # Halving is many times quicker than other area averages, and a bilinear warp covers what is left.
-    while scale < 0.62 and min(part.shape) > 3:
+    while scale < 0.62 and min(part.shape[:2]) > 3:
         # On ARM, OpenCV would stretch an odd side to fit.
         even = part[: part.shape[0] // 2 * 2, : part.shape[1] // 2 * 2]
         part = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
@@ -68,16 +68,16 @@ def resample(image: Raster, to_view: Homography, size: tuple[int, int], fill: in
     return _warped(part, between_middles, size, fill)
 
 
-def _warped(image: Raster, to_view: Homography, size: tuple[int, int], fill: int) -> Raster:
+def _warped(image: Raster, to_view: Homography, size: tuple[int, int], fill: NDArray | int) -> Raster:
     """OpenCV's warps round a few pixels differently on ARM, which the later looks would magnify. Its remap does not."""
     back = np.linalg.inv(to_view)
     back = (back / back[2, 2]).round(9).astype(np.float32)
     across, down = np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32)[:, None]
-    view = np.empty(size[::-1], np.uint8)
+    view = np.empty((*size[::-1], *image.shape[2:]), np.uint8)
     for top in range(0, size[1], WARP_ROWS):
         rows = slice(top, top + WARP_ROWS)
         xs, ys, depth = (a * across + (b * down[rows] + c) for a, b, c in back)
-        view[rows] = cv2.remap(image, xs / depth, ys / depth, cv2.INTER_LINEAR, borderValue=[fill])
+        view[rows] = cv2.remap(image, xs / depth, ys / depth, cv2.INTER_LINEAR, borderValue=np.ravel(fill).tolist())
     return view
 
 

@@ -30,13 +30,16 @@ class Ink:
     to_file: NDArray[np.floating]
     """Homography from `mask` to the pixels of the input file."""
     script: ScriptName
+    script_log_odds: float
+    """The classifier's natural-log odds that the ink is in that script."""
+    block_letter_share: float
+    """The share of the ink that it takes for capitals, figures or letters in boxes."""
+    among_print: bool
+    """The page is mostly print, so a little ink may be no more than what was left of that."""
     grey_entropy: float
     """Of the page's grey levels, in bits. Shown, never used as evidence."""
     grey_threshold: float
     """Otsu's threshold of the page. Shown, never used as evidence."""
-
-    among_print: bool = False
-    """The page is mostly print, so a little ink may be no more than what was left of that."""
 
     @cached_property
     def binary(self) -> Raster:

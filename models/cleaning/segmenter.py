@@ -1,66 +1,85 @@
-"""The ink segmenter, which extracts the handwriting from print, rules and paper."""
+"""The ink segmenter, which says of each mark on a sheet whether it is handwriting, a signature, or neither."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.maps import output_map, padded
-from models.cleaning.shading import FAINTEST_MARK, full_contrast
+from models.cleaning.maps import Tiling, output_map
+from models.cleaning.shading import FAINTEST_MARK, full_contrast, luminance
 from models.odds import expit
-from models.runtime import network
+from models.runtime import Floats, network
 from scanner.page import Raster
 
+STRIDE = 2
+TILING = Tiling(alignment=32, band_pixels=2_000_000, overlap=96)
 CONTEXT = 16
-"""Pixels of paper that the network is shown around the marks."""
-SPECK_CELL = 16
-LEAST_COMPANY = 30
-"""Inked pixels that a mark and the 5 by 5 cells around it must hold, or else it is a speck."""
+"""The network is shown this many pixels of paper around the marks."""
 FAINTEST_INK = 24
-MOSTLY_PRINT = 0.3
-"""The share of a page's darkness under which its handwriting must be convincing."""
-LEAST_TAKEN = 0.68
-"""Coverage, as a share of the darkness under it. Handwriting is taken whole, and print that deceives by about half."""
-FIRM, LEAST_FIRM = 215, 12
-"""A coverage that the network gives only where it is sure, and how many pixels nearby must have it."""
-FINE_PEN_COMPANY, FINE_PEN_TAKEN = 200, 0.85
-"""A fine pen never covers a pixel firmly, and must show more of the other two instead."""
+"""Less coverage than this, of 255, is the network's doubt about bare paper."""
+ODDS_ON_BARE_PAPER = 10.0
+NEIGHBOURHOOD = 161
+"""The prior odds of the pen are estimated over a square of so many cells, which holds a word or two."""
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """Each map says how much of a pixel its kind of ink covers, from 0 to 255. Where inks cross, both cover it."""
+
+    pen: Raster
+    """This is all that was written by hand, signatures included."""
+    signature: Raster
+    other: Raster
+    """This is all that is neither: print, rules, stamps, bindings, patterns and the marks of a scanner."""
 
 
 @cache
 def _coverage() -> Raster:
-    """Coverage for each int8 output read as a byte."""
-    mask = np.rint(255 * expit(network("segmenter").real(np.arange(256, dtype=np.uint8).view(np.int8))))
-    return np.where(mask < FAINTEST_INK, 0, mask).astype(np.uint8)
+    """Tabulate the coverage for each int8 logit, read as a byte."""
+    coverage = expit(network("segmenter").real(np.arange(256, dtype=np.uint8).view(np.int8)))
+    return np.rint(255 * coverage).astype(np.uint8)
 
 
-def _nearby(image: Raster) -> NDArray:
-    """For each cell, the sum over the 5 by 5 cells around it, in full pixels."""
-    cells = cv2.resize(image, None, fx=1 / SPECK_CELL, fy=1 / SPECK_CELL, interpolation=cv2.INTER_AREA)
-    sums = cv2.boxFilter(cells, cv2.CV_32F, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT)
-    return sums * (SPECK_CELL**2 / 255)
+def _gain_of_pen(pen: Floats, other: Floats) -> Floats:
+    """Give the factor by which the pen's coverage of each cell grows once the prior fits the cell's neighbourhood.
+
+    The network learned on sheets that were half clutter. Where little is surely clutter, a doubtful stroke is far
+    likelier to be the pen's: a neat hand, or a straight flourish. This is one step of Saerens's prior adjustment.
+    """
+
+    def gain(prior_odds: NDArray | float) -> NDArray:
+        return prior_odds * (pen + other + 1) / (prior_odds * (pen + 1) + other)
+
+    def nearby(coverage: Floats) -> Floats:
+        return np.asarray(cv2.blur(coverage, (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.float32)
+
+    at_best = gain(ODDS_ON_BARE_PAPER)
+    pen_nearby, sure_other_nearby = nearby(pen * at_best), nearby(other * at_best / ODDS_ON_BARE_PAPER)
+    return gain(np.clip(0.4 * (pen_nearby / (sure_other_nearby + 0.01)) ** 2, 1, ODDS_ON_BARE_PAPER))
 
 
-def _without_residue(mask: Raster, marks: Raster, strict: bool) -> Raster:
-    """Drop specks, and on a page that is mostly print, the parts that the network took only half-heartedly."""
-    inked = _nearby((mask > 127) * np.uint8(255))
-    kept = inked >= LEAST_COMPANY
-    if strict and cv2.sumElems(mask)[0] < MOSTLY_PRINT * cv2.sumElems(marks)[0]:
-        taken = _nearby(mask) / (_nearby(marks * (mask > 0)) + 1)
-        firm = _nearby((mask > FIRM) * np.uint8(255)) >= LEAST_FIRM
-        kept &= (firm & (taken >= LEAST_TAKEN)) | ((inked >= FINE_PEN_COMPANY) & (taken >= FINE_PEN_TAKEN))
-    return mask * kept.repeat(SPECK_CELL, 0).repeat(SPECK_CELL, 1)
+def _without_haze(coverage: NDArray) -> Raster:
+    return np.asarray(cv2.threshold(coverage, FAINTEST_INK - 1, 0, cv2.THRESH_TOZERO)[1], np.uint8)
 
 
-def extract(dark: Raster, strict: bool) -> Raster:
-    """The coverage of each pixel by handwriting, from its darkness."""
-    mask = np.zeros_like(dark)
-    x, y, width, height = cv2.boundingRect((dark > FAINTEST_MARK).view(np.uint8))
+def segment(dark: Raster) -> Regions:
+    """Label a view, given as each pixel's darkness beside its paper, in grey or in RGB."""
+    regions = Regions(*np.zeros((3, *dark.shape[:2]), np.uint8))
+    x, y, width, height = cv2.boundingRect((luminance(dark) > FAINTEST_MARK).view(np.uint8))
     if not width:
-        return mask
-    marks = padded(np.pad(full_contrast(dark[y : y + height, x : x + width]), CONTEXT))
-    logits = output_map(network("segmenter"), marks, 1)[..., 0]
-    found = _without_residue(np.asarray(cv2.LUT(logits.view(np.uint8), _coverage()), np.uint8), marks, strict)
-    mask[y : y + height, x : x + width] = found[CONTEXT : CONTEXT + height, CONTEXT : CONTEXT + width]
-    return mask
+        return regions
+    marked = np.s_[y : y + height, x : x + width]
+    marks = cv2.copyMakeBorder(full_contrast(dark[marked]), *[CONTEXT] * 4, cv2.BORDER_CONSTANT)  # type: ignore[call-overload]
+    in_colour = marks if marks.ndim == 3 else cv2.merge([marks] * 3)
+    logits = output_map(network("segmenter"), in_colour, STRIDE, TILING)
+    *pen_by_corner, signature, other = cv2.split(cv2.LUT(logits.view(np.uint8), _coverage()))
+    gain = _gain_of_pen(np.mean(pen_by_corner, 0, np.float32), other.astype(np.float32))
+    pen = [_without_haze(cv2.multiply(each, gain, dtype=cv2.CV_8U)) for each in pen_by_corner]
+    by_corner = (pen, [_without_haze(signature)] * STRIDE**2, [_without_haze(other)] * STRIDE**2)
+    for region, corners in zip((regions.pen, regions.signature, regions.other), by_corner, strict=True):
+        for (row, column), cells in zip(np.ndindex(STRIDE, STRIDE), corners, strict=True):
+            pixels = region[marked][row::STRIDE, column::STRIDE]
+            pixels[:] = cells[CONTEXT // STRIDE :, CONTEXT // STRIDE :][: pixels.shape[0], : pixels.shape[1]]
+    return regions

@@ -15,6 +15,11 @@ Topic = Literal[
     "copy",
     "pasted",
     "shared_block",
+    "block_letters",
+    "unfamiliar",
+    "poor_image",
+    "stretched",
+    "doubtful_signature",
     "plain",
     "another_signature",
     "odd_reference",
@@ -30,6 +35,8 @@ class Effect(Enum):
     """The note is shown only if the ratio is too weak to light green or red."""
     BARS_GREEN = auto()
     """The light is amber where it would have been green."""
+    BARS_RED = auto()
+    """The light is amber where it would have been red. The note is shown only if the ratio leans that way."""
     LIGHTS_RED = auto()
     """The light is red, unless the ratio leans the other way. Then the two disagree, and it is amber."""
     WITHHOLDS = auto()
@@ -41,6 +48,11 @@ EFFECTS: dict[Topic, Effect] = {
     "pasted": Effect.WITHHOLDS,
     "several_hands": Effect.WITHHOLDS,
     "mixed_known": Effect.WITHHOLDS,
+    "block_letters": Effect.WITHHOLDS,
+    "unfamiliar": Effect.WITHHOLDS,
+    "poor_image": Effect.BARS_RED,
+    "stretched": Effect.BARS_RED,
+    "doubtful_signature": Effect.BARS_RED,
     "another_signature": Effect.LIGHTS_RED,
     "plain": Effect.BARS_GREEN,
     "shared_block": Effect.BARS_GREEN,
@@ -97,6 +109,18 @@ ANOTHER_SIGNATURE = Note(
     "another_signature",
     N_("This signature is unlike every reference. Ask whether the person signs in another way too."),
 )
+POOR_IMAGE = Note(
+    "poor_image",
+    N_("A signature's image is coarse, or crossed by other ink, which can make a genuine one look wrong."),
+)
+DOUBTFUL_SIGNATURE = Note(
+    "doubtful_signature",
+    N_("What was taken for the signature may be other writing. Check that the sheet is signed, and mark the box."),
+)
+STRETCHED = Note(
+    "stretched",
+    N_("The signature seems to have been stretched. In the proportions of the references, it is like them."),
+)
 PLAIN = Note("plain", N_("So plain or short a signature is easily imitated, and never lights green."))
 RETIRED_TEMPLATES = (
     N_("So plain or short a signature is easily imitated, and can give only weak support."),
@@ -120,6 +144,24 @@ def several_hands(position: int, page: int) -> Note:
         return Note("several_hands", template, {"page": page + 1})
     template = N_("Page {page} of known sample {number} seems to hold a second hand. Say which writing is meant.")
     return Note("several_hands", template, {"page": page + 1, "number": position})
+
+
+def block_letters(position: int) -> Note:
+    """`position` is 0 for the questioned sample and counts the known ones from 1."""
+    if position == 0:
+        template = N_("The questioned sample is largely capitals or figures. Ask for ordinary writing.")
+        return Note("block_letters", template)
+    template = N_("Known sample {number} is largely capitals or figures. Ask for ordinary writing.")
+    return Note("block_letters", template, {"number": position})
+
+
+def unfamiliar(position: int) -> Note:
+    """`position` is 0 for the questioned sample and counts the known ones from 1."""
+    if position == 0:
+        template = N_("The questioned sample is unlike any writing that the device knows. Refer it to an examiner.")
+        return Note("unfamiliar", template)
+    template = N_("Known sample {number} is unlike any writing that the device knows. Refer it to an examiner.")
+    return Note("unfamiliar", template, {"number": position})
 
 
 def mixed_known(index: int) -> Note:

@@ -42,7 +42,7 @@ def pooled_of(mask: Raster, sums: Floats, weights: Floats) -> Floats:
     for size in OTHER_SIZES if mask.size <= SMALL else ():
         sides = [round(side * size) for side in mask.shape[::-1]]
         seen.append(part_sums(np.asarray(cv2.resize(mask, sides, interpolation=cv2.INTER_LINEAR_EXACT), np.uint8)))
-    return np.mean([each.sum(0) / max(weight.sum(), 1e-6) for each, weight in seen], 0)
+    return np.array([each.sum(0) / max(float(weight.sum()), 1e-6) for each, weight in seen]).mean(0)
 
 
 def unit(vectors: NDArray) -> NDArray:

@@ -34,6 +34,8 @@ class Writing:
     """The mean of the style descriptors."""
     pairs: NDArray[np.float32]
     letters: Letters
+    traits: NDArray[np.float32]
+    """The values of its `Traits`."""
 
     @classmethod
     def join(cls, parts: Sequence["Writing"]) -> "Writing":
@@ -49,6 +51,7 @@ class Writing:
             words @ np.array([part.pooled for part in parts]) / words.sum(),
             np.sum([part.pairs for part in parts], 0),
             Letters.join([part.letters for part in parts]),
+            words @ np.array([part.traits for part in parts]) / words.sum(),
         )
 
     @cached_property

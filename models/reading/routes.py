@@ -68,6 +68,8 @@ class Lexicon:
 def without_spaces(frames: NDArray) -> NDArray:
     """Within one word a space is only more blank paper."""
     merged = frames.copy()
-    merged[:, BLANK] = np.logaddexp(frames[:, BLANK], frames[:, SPACE])
+    blank, space = frames[:, BLANK], frames[:, SPACE]
+    either = np.logaddexp(blank, space)
+    merged[:, BLANK] = either
     merged[:, SPACE] = -np.inf
     return merged

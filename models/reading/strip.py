@@ -90,7 +90,7 @@ def _slant(xs: NDArray, rise: NDArray, spread: float) -> float:
 
 def course_of(mask: Raster, script: ScriptName) -> Course:
     """Measure an image that holds one line, with some ink."""
-    xs, ys = pixels(mask > min(127, mask.max() // 2))
+    xs, ys = pixels(mask > min(127, int(mask.max()) // 2))
     few = slice(None, None, 1 + len(xs) // 4000)
     centre, spread = _centre(xs[few], ys[few], mask.shape[1])
     rise = centre[xs] - ys

@@ -1,4 +1,4 @@
-"""Strokes that lie close together: a signature, a filled-in field or some lines of text."""
+"""Pen strokes that lie close together: a signature, a filled-in field or some lines of text."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,39 +7,42 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.classifier import SIGNED, Classification, classify
-from models.cleaning.clean import LEAST_INK
-from models.cleaning.geometry import SKEW_POINTS, ink_points, long_axis, spread_of, stroke_length
+from models.cleaning.classifier import classify
+from models.cleaning.geometry import SKEW_POINTS, ink_points, long_axis, stroke_length
 from models.cleaning.maps import ALIGNMENT
+from models.cleaning.phrases import LEAST_INK
 from models.features.writing import WORD_LENGTH
 from scanner.page import Box, Raster
 
 REACH = np.array([1.8, 0.3])
-"""How far a stroke reaches for its neighbours, along and across the writing, in heights of the writing."""
-TALLEST_ON_FORM = 0.018
-"""Of the sheet's longer side: the greatest height that the reach goes by, lest it take in the next field."""
+"""A stroke reaches this far for its neighbours, along and across the writing, in heights of the writing."""
+WORD_REACH = 0.25
+"""On bare paper a word reaches further along by this share of its height, since Chinese characters stand far apart."""
+HEIGHTS_ON_FORM = (0.008, 0.018)
+"""On a form that height is held to these shares of the longer side, to join broken strokes but not the next field."""
 MOST_GROUPS = 30
+MOST_WORDS, MOST_UNSIGNED_WORDS = 17.0, 7.0
+"""More words' worth of stroke is text. The second limit holds for ink that does not look like a signature."""
 LONGEST_SIGNATURE = 19.0
-"""As a multiple of its height, and below, in words' worth of stroke. The corpus's signatures stay under both."""
-MOST_WORDS = 17.0
-TEXT_WORDS, TEXT_LOGIT = 7.0, -4.0
-"""So much writing that looks so little like a signature is text too."""
-LEAST_WINDING = 4.2
-"""Radii of stroke."""
+"""No signature in the corpus is longer than this multiple of its height."""
+UNLIKE_A_SIGNATURE = 0.1
 WIDE_GAP = 0.7
-"""Of the group's height."""
+"""A gap of this share of the group's height may lie between two signatures."""
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
     mask: Raster
+    signature: Raster
+    """This is the segmenter's map of signature ink over the same pixels."""
     box: Box
-    """In its view."""
+    """This is where they lie in the view."""
 
     @classmethod
-    def within(cls, mask: Raster, left: int = 0, top: int = 0) -> "Group":
+    def within(cls, mask: Raster, signature: Raster, left: int = 0, top: int = 0) -> "Group":
         x, y, width, height = cv2.boundingRect((mask > 127).view(np.uint8))
-        return cls(mask[y : y + height, x : x + width].copy(), (left + x, top + y, width, height))
+        part = np.s_[y : y + height, x : x + width]
+        return cls(mask[part].copy(), signature[part], (left + x, top + y, width, height))
 
     @cached_property
     def length(self) -> float:
@@ -50,51 +53,66 @@ class Group:
         return ink_points(self.mask, SKEW_POINTS) + self.box[:2]
 
     @cached_property
-    def _seen(self) -> Classification:
-        return classify(np.pad(self.mask, ALIGNMENT))
-
-    @property
-    def words(self) -> float:
-        return self.length / self._seen.size / WORD_LENGTH
-
-    @property
     def signed(self) -> float:
-        """The logit that it is a signature."""
-        return float(self._seen.logits[SIGNED])
+        """This is the share of its ink that the segmenter takes for a signature's."""
+        near = cv2.dilate(self.mask, np.ones((3, 3), np.uint8))
+        return min(cv2.sumElems(cv2.copyTo(self.signature, near))[0] / cv2.sumElems(self.mask)[0], 1.0)
 
-    @property
-    def winding(self) -> bool:
-        """It is more than the odd curve of a printed pattern, in dots and dashes."""
-        _, _, stats, _ = cv2.connectedComponentsWithStats((self.mask > 127).view(np.uint8))
-        whole, areas = stats[1:, 2:4].max(1) > 0.08 * max(self.box[2:]), stats[1:, cv2.CC_STAT_AREA]
-        return bool(self.length > LEAST_WINDING * spread_of(self.points) and areas @ whole > 0.4 * areas.sum())
+    @cached_property
+    def words(self) -> float:
+        return self.length / classify(np.pad(self.mask, ALIGNMENT)).size / WORD_LENGTH
 
     @property
     def is_text(self) -> bool:
-        most = TEXT_WORDS if self.signed < TEXT_LOGIT else MOST_WORDS
-        return self.words > most or (self.words > TEXT_WORDS / 2 and long_axis(self.points)[1] > LONGEST_SIGNATURE)
+        if self.words > (MOST_UNSIGNED_WORDS if self.signed < UNLIKE_A_SIGNATURE else MOST_WORDS):
+            return True
+        return self.words > MOST_UNSIGNED_WORDS / 2 and long_axis(self.points)[1] > LONGEST_SIGNATURE
+
+    def is_beside(self, other: "Group") -> bool:
+        """Say whether this group's middle row runs through the other."""
+        return 0 <= self.box[1] + self.box[3] / 2 - other.box[1] <= other.box[3]
 
     def side_by_side(self) -> list["Group"]:
-        """The parts between its widest gaps: names, or else specimens in a row."""
+        """Part it at its widest gaps, into names or else into specimens in a row."""
         inked = np.flatnonzero((self.mask > 127).any(0))
         gaps = np.diff(inked, prepend=0)
         starts = inked[gaps > max(WIDE_GAP * self.box[3], 0.6 * gaps.max())]
-        parts = zip(np.split(self.mask, starts, 1), [0, *starts.tolist()], strict=True)
-        return [Group.within(part, self.box[0] + start, self.box[1]) for part, start in parts]
+        masks, signatures = (np.split(each, starts, 1) for each in (self.mask, self.signature))
+        return [
+            Group.within(mask, signature, self.box[0] + start, self.box[1])
+            for mask, signature, start in zip(masks, signatures, [0, *starts.tolist()], strict=True)
+        ]
 
 
-def groups_of(mask: Raster, printed: bool) -> list[Group]:
-    """The most inked first."""
+def _reached(binary: Raster, stats: NDArray, reaches: NDArray) -> Raster:
+    """Fill the box of each connected component, grown by its reach across and down."""
+    near = np.zeros_like(binary)
+    for (x, y, across, down, _), (wide, high) in zip(stats.tolist(), np.rint(reaches).astype(int), strict=True):
+        near[max(y - high, 0) : y + down + high, max(x - wide, 0) : x + across + wide] = 1
+    return near
+
+
+def groups_of(mask: Raster, signature: Raster, on_form: bool) -> list[Group]:
+    """Group the strokes of an ink mask. The most inked group comes first."""
     binary = (mask > 127).view(np.uint8)
     stats = cv2.connectedComponentsWithStats(binary)[2][1:]
-    sizes = np.log(stats[:, 2:4]).T @ stats[:, 4] / stats[:, 4].sum()
-    height, near = np.exp(sizes.min()), np.zeros_like(binary)
-    reach = REACH if binary.shape[1] >= binary.shape[0] or sizes[0] >= sizes[1] else REACH[::-1]
-    tallest = min(1.3 * height, TALLEST_ON_FORM * max(binary.shape) if printed else np.inf)
-    for x, y, across, down, _ in stats.tolist():
-        wide, high = np.rint(reach * min(np.sqrt(height * max(across, down)), tallest)).astype(int)
-        near[max(y - high, 0) : y + down + high, max(x - wide, 0) : x + across + wide] = 1
-    labels = cv2.connectedComponents(near)[1]
+    if not len(stats):
+        return []
+    log_sides, areas = np.log(stats[:, 2:4]), stats[:, cv2.CC_STAT_AREA]
+    usual_width, usual_height = np.exp(areas @ log_sides / areas.sum())
+    height = min(usual_width, usual_height)
+    lies_level = binary.shape[1] >= binary.shape[0] or usual_width >= usual_height or on_form
+    least, most = np.multiply(HEIGHTS_ON_FORM, max(binary.shape)) if on_form else (0, 1.3 * height)
+    own_heights = np.clip(np.sqrt(height * stats[:, 2:4].max(1)), least, most)
+    near = _reached(binary, stats, np.outer(own_heights, REACH if lies_level else REACH[::-1]))
+    if lies_level and not on_form:
+        words = cv2.connectedComponentsWithStats(near)[2][1:]
+        near = _reached(binary, words, np.outer(words[:, cv2.CC_STAT_HEIGHT], (WORD_REACH, 0)))
+    _, labels, reached, _ = cv2.connectedComponentsWithStats(near)
     inked = np.bincount(labels[binary.view(bool)])
-    largest = np.argsort(-inked, kind="stable")[: min((inked >= LEAST_INK).sum(), MOST_GROUPS)]
-    return [Group.within(mask * (labels == label)) for label in largest]
+    groups = []
+    for label in np.argsort(-inked, kind="stable")[: min((inked >= LEAST_INK).sum(), MOST_GROUPS)]:
+        x, y, across, down = reached[label, :4].tolist()
+        part = np.s_[y : y + down, x : x + across]
+        groups.append(Group.within(mask[part] * (labels[part] == label), signature[part], x, y))
+    return groups

@@ -51,6 +51,8 @@ class SignatureProfile(Profile):
         arrays: dict[str, Any] = {"signatures": len(self.signatures)}
         for number, signature in enumerate(self.signatures):
             arrays[f"{number}/ink"] = signature.mask
+            arrays[f"{number}/poor-image"] = signature.poor_image
+            arrays[f"{number}/doubtful"] = signature.doubtful
             arrays |= _cells_to_arrays(signature.coarse, f"{number}/coarse")
             arrays |= _cells_to_arrays(signature.fine, f"{number}/fine")
         return arrays
@@ -62,6 +64,8 @@ class SignatureProfile(Profile):
                 mask=arrays[f"{number}/ink"],
                 coarse=_cells_from_arrays(arrays, f"{number}/coarse"),
                 fine=_cells_from_arrays(arrays, f"{number}/fine"),
+                poor_image=arrays[f"{number}/poor-image"].item(),
+                doubtful=arrays[f"{number}/doubtful"].item(),
             )
             for number in range(arrays["signatures"].item())
         )

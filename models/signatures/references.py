@@ -47,6 +47,10 @@ class References:
         return 2 * sum(each.plain for each in self.signatures) > len(self.signatures)
 
     @property
+    def poor_images(self) -> bool:
+        return 2 * sum(each.poor_image for each in self.signatures) > len(self.signatures)
+
+    @property
     def summary(self) -> NDArray:
         """The mean of the references' summaries, with each turned to lie as the first does."""
         return np.mean(

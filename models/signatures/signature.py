@@ -43,10 +43,14 @@ class Signature:
     """The ink at the larger size, from 0 to 255."""
     coarse: Cells
     fine: Cells
+    poor_image: bool = False
+    """Whether it was so coarse, or so crossed by other ink, that strokes may have been lost or added."""
+    doubtful: bool = False
+    """Whether it was found on a form, and may be some other writing."""
 
     @classmethod
-    def of(cls, extracted: Extracted, network: Network) -> "Signature":
-        return cls(extracted[1], Cells.of(extracted[0], network), Cells.of(extracted[1], network))
+    def of(cls, extracted: Extracted, network: Network, poor_image: bool = False) -> "Signature":
+        return cls(extracted[1], Cells.of(extracted[0], network), Cells.of(extracted[1], network), poor_image)
 
     @cached_property
     def key(self) -> bytes:

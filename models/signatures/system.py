@@ -30,6 +30,7 @@ from models.signatures.pairing import Samples, signature_pairs, signature_trials
 from models.signatures.profile import SignatureProfile, signatures_of
 from models.signatures.references import FAMILY, References
 from models.signatures.signature import Signature
+from models.signatures.stretching import seems_stretched
 from scanner.page import Page
 
 WHOLLY_DIFFERENT = 0.61
@@ -48,6 +49,10 @@ def _findings(
         yield notes.ANOTHER_SIGNATURE
     elif questioned.plain or references.plain:
         yield notes.PLAIN
+    if questioned.poor_image or references.poor_images:
+        yield notes.POOR_IMAGE
+    if questioned.doubtful:
+        yield notes.DOUBTFUL_SIGNATURE
     for odd in references.odd:
         yield notes.odd_reference(given.index(odd))
 
@@ -90,6 +95,8 @@ class SignatureSystem:
         distances = references.distances(signature)
         logits = predict(FAMILY.name, references.inputs(distances)[None])
         findings = tuple(_findings(signature, given, references, distances))
+        if logits.score[0] < 0 and seems_stretched(signature, references, distances):
+            findings += (notes.STRETCHED,)
         marks = (Marks(questioned.found), *_marks_of_known(known, references))
         return Score(float(logits.score[0]), logits.interval(0), FAMILY, references.amount, findings, marks)
 

@@ -15,6 +15,7 @@ from models.evidence.system import Analysis, written_pages
 from models.features import letters, macro, style
 from models.features.fingerprint import Fingerprint
 from models.features.letters.sample import PageReading
+from models.features.traits import Traits
 from models.features.writing import WORD_LENGTH, Writing, letter_pairs
 from models.reading.layout import Layout, read
 from models.refusals import MixedScripts, NotTrained, PrintOnly
@@ -51,13 +52,15 @@ def measure_page(ink: Ink, edits: PageEdits) -> MeasuredPage:
     layout = read(ink, edits)
     cells = tuple(side // style.STRIDE for side in padded(ink.mask).shape)
     sums, weights = style.part_sums(ink.mask, hands.cell_lines(layout, cells))
+    measured_letters = letters.measure(ink, layout, edits)
     writing = Writing(
         script=ink.script,
         words=stroke_length(ink.binary) / WORD_LENGTH,
         macro=macro.measure(ink, layout),
         pooled=style.pooled_of(ink.mask, sums, weights),
         pairs=letter_pairs(layout.text),
-        letters=letters.measure(ink, layout, edits),
+        letters=measured_letters,
+        traits=np.array(Traits.of(ink, layout, measured_letters), np.float32),
     )
     return MeasuredPage(ink, layout, writing, hands.line_parts(layout, writing, sums, weights))
 

@@ -49,6 +49,7 @@ class TextProfile(Profile):
             "macro": writing.macro,
             "style": writing.pooled,
             "letter-pairs": writing.pairs,
+            "traits": writing.traits,
             "characters/classes": letters.kind,
             "characters/shapes": letters.shape,
             "characters/glyphs": letters.glyph,
@@ -87,6 +88,7 @@ class TextProfile(Profile):
             pooled=arrays["style"],
             pairs=arrays["letter-pairs"],
             letters=letters,
+            traits=arrays["traits"],
         )
         fingerprints = tuple(
             Fingerprint(

@@ -28,6 +28,7 @@ from models.scripts import SCRIPTS
 from models.text import fusion
 from models.text.chart import chart
 from models.text.extraction import analyse_text
+from models.text.familiarity import is_block_letters, is_unfamiliar
 from models.text.hands import odd_writings
 from models.text.pairing import document_pairs, text_pairs
 from models.text.profile import TextProfile, distinct_writings, pooled_writing
@@ -60,6 +61,10 @@ def _findings(questioned: TextProfile, known: Sequence[TextProfile], known_words
     if min(questioned.writing.words, known_words) < FEW_WORDS:
         yield notes.IMITATION
     for position, sample in enumerate((questioned, *known)):
+        if is_block_letters(sample.writing):
+            yield notes.block_letters(position)
+        elif is_unfamiliar(sample.writing):
+            yield notes.unfamiliar(position)
         if sample.other_hand:
             yield notes.several_hands(position, sample.other_hand[0].page)
 

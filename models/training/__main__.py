@@ -11,10 +11,12 @@ import torch
 from models.manifest import forget_weights, write_manifest
 from models.runtime import use_threads
 from models.scripts import SCRIPTS
-from models.training import cohort, fusion, hands, reading, signatures, style
-from models.training.cleaning import classifier, segmenter
+from models.training import cohort, familiarity, fusion, hands, reading, signatures, style
+from models.training.classifier import network as classifier
 from models.training.corpus import documents
-from models.training.strokes import stroke_bank
+from models.training.segmenter import network as segmenter
+from models.training.strokes import few_of_each, stroke_bank
+from models.training.unfamiliar import unfamiliar_to
 from models.training.views import views_of
 from scanner.errors import SamehandError, UnusableInput, UsageError
 
@@ -34,9 +36,10 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     os.environ["SAMEHAND_WEIGHTS"] = str(out)
     forget_weights()
 
+    bank = stroke_bank(few_of_each(fitting))
+    segmenter.train(fitting, bank, out, work, effort)
+    classifier.train(fitting, bank, out, work, effort)
     bank = stroke_bank(fitting)
-    segmenter.train(bank, out, work, effort)
-    classifier.train(bank, out, work, effort)
     descriptors = style.train(bank, out, work, effort)
     drawn = {script: cohort.drawn(bank, script) for script in scripts}
     if signatures.usable(calibrating):
@@ -44,7 +47,9 @@ def rebuild(corpus: Path, out: Path, work: Path, effort: float) -> None:
     del bank
     reading.train(corpus, out, effort)
     for script in scripts:
-        fusion.train(views_of(calibrating, script), drawn[script], script, out, effort)
+        views = views_of(calibrating, script)
+        fusion.train(views, drawn[script], script, out, effort)
+        familiarity.train(views, unfamiliar_to(script, calibrating, fitting, effort), script, out, effort)
         hands.train(calibrating, script, out)
     write_manifest()
 

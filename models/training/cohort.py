@@ -40,7 +40,7 @@ def _pooled(rng: np.random.Generator, strokes: Strokes, scale: float) -> tuple[N
     sums, weights = part_sums(
         (strokes.draw(rng, tuple(shape), linear, 2.5 * around(rng, 0.4), at) * 255).astype(np.uint8)
     )
-    return sums.sum(0) / max(weights.sum(), 1e-6), float(weights.sum())
+    return sums.sum(0) / max(float(weights.sum()), 1e-6), float(weights.sum())
 
 
 def _whitening(rows: NDArray, weights: NDArray, writers: NDArray) -> dict[str, NDArray]:

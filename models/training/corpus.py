@@ -35,6 +35,16 @@ class Document:
     """`genuine`, `forged` or `disguised` for a signature; empty for text."""
     row: dict[str, str] = field(compare=False)
 
+    @property
+    def is_whole_sheet(self) -> bool:
+        """Say whether this is a typed sheet whose list gives the box of its signature, or none if it is unsigned."""
+        return "x" in self.row
+
+    @property
+    def is_text(self) -> bool:
+        """Say whether this is ordinary writing, and not a signature, a single letter or block letters."""
+        return not (self.label or "form" in self.row or self.row.get("content") in ("capitals", "digits"))
+
     def page(self) -> Page:
         return next(iter(read_pages(self.path)))
 

@@ -30,7 +30,7 @@ def export(module: torch.nn.Module, samples: Sequence[NDArray], path: Path) -> f
 
     batches = [np.ascontiguousarray(sample, np.float32) for sample in samples]
     # The converter misreads a transposed convolution whose weights lie channels last.
-    module = module.to(memory_format=torch.contiguous_format).float().eval()  # type: ignore[call-overload]
+    module = module.to(memory_format=torch.contiguous_format).float().eval()
     if batches[0].ndim == 4:
         module = litert_torch.to_channel_last_io(module, args=[0], outputs=[0]).eval()
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):

@@ -94,7 +94,7 @@ def limit_of(scores: Sequence[float]) -> float:
 
 
 def train(calibrating: Sequence[Document], script: ScriptName, out: Path) -> None:
-    chosen = [each for each in calibrating if each.script == script and not each.label and "form" not in each.row]
+    chosen = [each for each in calibrating if each.script == script and each.is_text]
     by_writer = grouped([(each.set, each.writer) for each in chosen])
     writers = [_measured([chosen[at] for at in own], script) for own in by_writer]
     samples = {

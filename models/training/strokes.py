@@ -12,11 +12,12 @@ from skimage.morphology import skeletonize
 
 from models.cleaning.geometry import SIGNATURE_RADIUS, from_middle, radius_of
 from models.cleaning.shading import darkness
+from models.evidence.pairing import grouped
 from models.scripts import SCRIPTS
 from models.training.corpus import Document
 from scanner.page import Raster
 
-OTHER_HEIGHT = 40.0
+OTHER_HEIGHT = 25.0
 """The working height, in pixels, of writing in a script that has no row in the table."""
 DETAIL = 1.5
 """Stored pixels to a working pixel."""
@@ -29,6 +30,7 @@ MOST_PAGES = 5
 PAGE_PIXELS = 500_000
 """An image this large counts as a page."""
 ANCHORS = 512
+FEW_OF_A_WRITER, FEW_OF_A_SET = 4, 300
 
 
 def plain_binary(grey: Raster) -> Raster:
@@ -132,8 +134,8 @@ def stroke_bank(documents: list[Document]) -> Bank:
     pages: Counter[str] = Counter()
     for document in documents:
         is_letter = "form" in document.row
-        has_print = document.set.endswith(("-forms", "-cards"))
-        if is_letter or has_print or not (document.label or document.script in SCRIPTS):
+        has_print = document.set.endswith(("-forms", "-cards")) or document.is_whole_sheet
+        if is_letter or has_print:
             continue
         if pages[document.writer] >= MOST_PAGES:
             continue
@@ -151,9 +153,29 @@ def pick(rng: np.random.Generator, choices: Any) -> Any:
     return choices[rng.integers(len(choices))]
 
 
-def by_set(bank: Bank) -> list[list[Strokes]]:
-    """The bank in groups to draw from evenly. Sets of text come twice, as there are so many sets of signatures."""
+def one_field(rng: np.random.Generator, mask: Raster, zoom: float) -> Raster:
+    """Keep a few words of one line of an ink mask, as they would stand in a field of a form."""
+    _, labels, _, middles = cv2.connectedComponentsWithStats((mask > 0).view(np.uint8))
+    apart = abs(middles - pick(rng, middles))
+    return mask * ((apart[:, 0] < rng.uniform(40, 200) * zoom) & (apart[:, 1] < 18 * zoom))[labels]
+
+
+def few_of_each(documents: list[Document]) -> list[Document]:
+    """Thin out a corpus for the networks that need many hands rather than much of each."""
+    rng, chosen = np.random.default_rng(0), []
+    for of_set in grouped([(each.set, each.script) for each in documents]):
+        taken: Counter[str] = Counter()
+        for document in (documents[place] for place in rng.permutation(of_set)):
+            if taken[document.writer] < FEW_OF_A_WRITER and taken.total() < FEW_OF_A_SET:
+                taken[document.writer] += 1
+                chosen.append(document)
+    return chosen
+
+
+def by_set(bank: Bank, signed: bool) -> list[list[Strokes]]:
+    """Group the bank's signatures, or else its texts, by their set and script, so that each is drawn from evenly."""
     sets = defaultdict(list)
     for document, strokes in bank:
-        sets[document.set, bool(document.label)].append(strokes)
-    return [group for (_, signed), group in sets.items() for _ in range(1 if signed else 2)]
+        if bool(document.label) == signed:
+            sets[document.set, document.script].append(strokes)
+    return list(sets.values())

@@ -10,9 +10,10 @@ from torch import nn
 
 from models.cleaning.classifier import classify
 from models.features.style import STRIDE
+from models.scripts import SCRIPTS
 from models.training.corpus import collection_of
 from models.training.export import export
-from models.training.loop import as_tensor, convolution, descend
+from models.training.loop import Residual, as_tensor, convolution, descend
 from models.training.strokes import Bank, Strokes, around, linear_map, noise, pick
 
 CROP = (56, 112)
@@ -23,15 +24,6 @@ SHARPNESS, MARGIN = 24.0, 0.15
 """Of the additive-margin softmax over writers (Wang et al. 2018)."""
 INK_POWER = 0.6
 """A writer is drawn in proportion to their amount of writing to this power."""
-
-
-class Residual(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.change = nn.Sequential(convolution(width, width), convolution(width, width)[:-1])
-
-    def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        return (self.change(maps) + maps).relu_()
 
 
 def descriptors() -> nn.Sequential:
@@ -77,7 +69,7 @@ def train(bank: Bank, out: Path, work: Path, effort: float) -> nn.Module:
     torch.manual_seed(0)
     by_writer = defaultdict(list)
     for document, strokes in bank:
-        if not document.label:
+        if document.script in SCRIPTS and not document.label:
             by_writer[collection_of(document.set), document.writer].append((strokes, working_scale(strokes)))
     writers = list(by_writer.values())
     amounts = (

@@ -62,7 +62,7 @@ def _cut(page: Page, whole: MeasuredPage, boxes: list[Box]) -> Page:
     return Page(np.ascontiguousarray(page.grey[y : y + height, x : x + width]))
 
 
-def _parts(page: Page, whole: MeasuredPage, rng: np.random.Generator) -> Iterator[Page]:
+def parts_of(page: Page, whole: MeasuredPage, rng: np.random.Generator) -> Iterator[Page]:
     """Two single lines, a few lines and a word or two, as far as the page has more than that."""
     lines = whole.layout.lines
     full = [line for line in lines if len(line.words) >= 3]
@@ -82,7 +82,7 @@ def _writings(page: Page, whole: MeasuredPage, rng: np.random.Generator) -> Iter
     yield whole.writing, False
     to_working = 1 / scale_of(whole.ink.to_page, np.zeros(2))
     wanted = [(page, True)] if whole.writing.words > AMOUNTS["line"] or rng.random() < 0.4 else []
-    wanted += [(part, rng.random() < 0.35) for part in _parts(page, whole, rng) if part.grey.size]
+    wanted += [(part, rng.random() < 0.35) for part in parts_of(page, whole, rng) if part.grey.size]
     for part, rough in wanted:
         if found := _analysed(roughened(part, to_working, rng) if rough else part, whole.writing.script):
             yield found.writing, rough
@@ -117,7 +117,7 @@ def _of_sheet(pieces: list[Document], only_sheet: bool, rng: np.random.Generator
 
 
 def views_of(documents: list[Document], script: str) -> list[View]:
-    chosen = [each for each in documents if each.script == script and not each.label and "form" not in each.row]
+    chosen = [each for each in documents if each.script == script and each.is_text]
     rng = np.random.default_rng(0)
     views: list[View] = []
     for own in grouped([(each.set, each.writer) for each in chosen]):

@@ -1,6 +1,7 @@
 """Any pixel format to dark writing on light paper, in grey and, where the file has it, in colour."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -125,7 +126,7 @@ def _faint_strokes(pixels: Pixels) -> Raster | None:
     Blue on black is almost black in grey, so the ink is read from each pixel's brightest channel.
     """
     grey, colour = pixels
-    brightest = grey if colour is None else np.maximum(np.maximum(colour[..., 0], colour[..., 1]), colour[..., 2])
+    brightest = grey if colour is None else reduce(cv2.max, cv2.split(colour))
     strength = cv2.subtract(brightest, np.full_like(grey, _median(brightest)))
     peak = int(strength.max())
     grain = np.quantile(strength[::4, ::4], 0.75)

@@ -49,6 +49,29 @@ def on_form(grey):
     return cv2.multiply(grey, printed_form(grey.shape), scale=1 / 255)
 
 
+def stamped(grey, middle, colour=(110, 70, 200)):
+    """Press a round stamp onto the sheet, and give the result in RGB."""
+    die = Image.new("RGB", grey.shape[::-1], "white")
+    draw, font = ImageDraw.Draw(die), ImageFont.truetype(FORM_FONT, 44)
+    for radius in (140, 128):
+        draw.circle(middle, radius, outline=colour, width=4)
+    draw.multiline_text(middle, "BRANCH\nOFFICE", colour, font, anchor="mm", align="center")
+    return cv2.multiply(cv2.merge([grey] * 3), np.asarray(die), scale=1 / 255)
+
+
+def squared(grey):
+    y, x = np.indices(grey.shape)
+    return np.where((y % 59 < 2) | (x % 59 < 2), np.minimum(grey, 110), grey).astype(np.uint8)
+
+
+def wire_bound(grey):
+    sheet = np.pad(grey, ((0, 0), (200, 0)), constant_values=np.median(grey))
+    for y in range(40, len(sheet), 80):
+        cv2.ellipse(sheet, (90, y), (70, 22), -10, 30, 330, 50, 6, cv2.LINE_AA)
+        cv2.circle(sheet, (155, y), 15, 30, -1, cv2.LINE_AA)
+    return sheet
+
+
 def as_jpeg(grey, quality=60):
     return cv2.imdecode(cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 0)
 

@@ -55,11 +55,13 @@ def test_the_stored_format_has_the_names_that_it_was_given():
     """If this has to change, raise the profile's FORMAT and the manifest's EXTRACTION_REVISION with it."""
     names = [" ".join(np.load(io.BytesIO(profile.to_bytes()))) for profile in (text(1), signed(1))]
     assert names == [
-        "found format kind extraction synthetic script words other-hand macro style letter-pairs characters/classes "
-        "characters/shapes characters/glyphs lexemes/classes lexemes/features lexemes/shapes lexemes/glyphs pages "
+        "found format kind extraction synthetic script words other-hand macro style letter-pairs traits "
+        "characters/classes characters/shapes characters/glyphs lexemes/classes lexemes/features lexemes/shapes "
+        "lexemes/glyphs pages "
         "0/ink 0/size 0/stroke-shapes 0/stroke-places 0/word-boxes 0/word-lengths 0/word-frames 0/word-shapes",
-        "found format kind extraction synthetic signatures 0/ink 0/coarse/middles 0/coarse/places 0/coarse/weights "
-        "0/coarse/descriptors 0/fine/middles 0/fine/places 0/fine/weights 0/fine/descriptors",
+        "found format kind extraction synthetic signatures 0/ink 0/poor-image 0/doubtful 0/coarse/middles "
+        "0/coarse/places 0/coarse/weights 0/coarse/descriptors 0/fine/middles 0/fine/places 0/fine/weights "
+        "0/fine/descriptors",
     ]
 
 

@@ -1,5 +1,6 @@
 """A script is a row of the table and its weights. Here a row with no recogniser takes the place of Latin."""
 
+import numpy as np
 import pytest
 
 from models.analysis import explain
@@ -14,7 +15,7 @@ from scanner.errors import UnusableInput
 from tests.models.scans import pages
 from tests.models.specimens import analysed, slip
 
-NEEDED = ("macro", "style", "fusion", "ensemble", "calibration", "hands")
+NEEDED = ("macro", "style", "fusion", "ensemble", "calibration", "familiarity", "hands")
 """The weights that every script has. The others that carry its name serve its recogniser."""
 
 
@@ -29,6 +30,8 @@ def unread_script(words_as_read, own_weights):
         path.rename(path.with_name(path.name.replace("latin", "unread"))) if path.name.startswith(
             NEEDED
         ) else path.unlink()
+    categories = np.char.replace(np.load(own_weights / "classifier.npz")["categories"], "latin", "unread")
+    np.savez(own_weights / "classifier.npz", categories=categories)
     forget_weights()
     shipped = dict(SCRIPTS)
     row = Script("unread", LATIN.working_height, training_sets=())

@@ -35,7 +35,7 @@ SIZE = (
 TOPS = (
     Feature("Vertical distance between tops", lambda strokes: strokes.top_step[1]),
     Feature("Horizontal distance between tops", lambda strokes: strokes.top_step[0]),
-    Feature("Distance between tops", lambda strokes: np.hypot(*strokes.top_step)),
+    Feature("Distance between tops", lambda strokes: np.linalg.norm(strokes.top_step, axis=0)),
     Feature("Angle between tops", lambda strokes: np.degrees(np.arctan2(*strokes.top_step[::-1]))),
     Feature("Connected", lambda strokes: strokes.connected, yes_no=True),
 )

@@ -101,7 +101,7 @@ def measure(ink: Ink, layout: Layout, edits: PageEdits) -> Letters:
         lexeme=which.astype(np.uint8),
         lexeme_values=values[whole],
         lexeme_shape=np.vstack(
-            [describe(outlines, glyphs, firsts[which == n], LENGTHS[n]) for n in range(len(LEXEMES))]
+            [describe(outlines, glyphs, firsts[which == n], int(LENGTHS[n])) for n in range(len(LEXEMES))]
         ),
         lexeme_glyph=firsts.astype(np.uint16),
     )

@@ -102,7 +102,7 @@ def network_inputs(questioned: LexemeSummary, known: LexemeSummary, model: Plda)
     """For each lexeme that both have: each feature's distance, how noisy those are, and the likeness of outline."""
     kinds = np.flatnonzero([len(q) * len(k) for q, k in zip(questioned.values, known.values, strict=True)])
     outline = np.arcsinh(model.ln_lr(questioned.statistics, known.statistics, kinds) / 4)
-    noise = 1 / np.sqrt(np.maximum(effective_pairs(questioned.statistics, known.statistics)[kinds], 0.25))
+    noise = effective_pairs(questioned.statistics, known.statistics)[kinds].clip(min=0.25) ** -0.5
     return {
         number: np.append(np.abs(questioned.means[number] - known.means[number]), others)
         for number, *others in zip(kinds.tolist(), noise, outline, strict=True)

@@ -141,7 +141,8 @@ def _gaussians(pieces: _Pieces, chunk: NDArray, line: NDArray, tracks: NDArray) 
     # A little weight on the candidate itself keeps the Gaussian defined where a line has no ink.
     cx, cy = np.tile(np.arange(tracks.shape[1]) + 0.5, len(tracks)) * CHUNK * pieces.size, tracks.ravel()
     sums += 0.3 * np.array([np.ones_like(cx), cx, cy, cx * cx, cx * cy, cy * cy + (0.4 * pieces.size) ** 2])
-    sums = cv2.GaussianBlur(sums.reshape(-1, tracks.shape[1]), (25, 1), GAUSSIAN_REACH / CHUNK).reshape(6, -1)
+    by_track: NDArray = sums.reshape(-1, tracks.shape[1])
+    sums = cv2.GaussianBlur(by_track, (25, 1), GAUSSIAN_REACH / CHUNK).reshape(6, -1)
     mean_x, mean_y, xx, xy, yy = sums[1:] / sums[0]
     covariance = xy - mean_x * mean_y
     slope = covariance / (xx - mean_x**2 + (2 * pieces.size) ** 2)

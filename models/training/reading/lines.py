@@ -91,7 +91,7 @@ def _without_scraps(mask: Raster) -> Raster:
     middle = np.average(centres[1:, 1], weights=area)
     on_edge = (top == 0) | (top + height == len(mask))
     scrap = on_edge & (np.abs(centres[1:, 1] - middle) > 0.3 * len(mask)) & (height < 0.25 * len(mask))
-    return (np.r_[False, ~scrap] * np.uint8(255)).take(parts)
+    return (np.r_[False, ~scrap] * np.uint8(255))[np.asarray(parts, np.intp)]
 
 
 def _transcript(document: Document) -> list[str]:

@@ -31,7 +31,7 @@ Pools = Sequence[tuple[Sequence[Example], float]]
 
 
 def _layer(before: int, after: int, kernel: tuple[int, int] = (3, 3), **options: tuple[int, int]) -> nn.Sequential:
-    convolution = nn.Conv2d(before, after, kernel, bias=False, **{"padding": (1, 1)} | options)  # type: ignore[arg-type]
+    convolution = nn.Conv2d(before, after, kernel, bias=False, **{"padding": (1, 1)} | options)
     return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
 
 
@@ -73,7 +73,7 @@ class Batch:
 def _vary_pen(strip: Raster, random: np.random.Generator) -> Raster:
     choice = random.random()
     if choice < 0.2:
-        return np.asarray(cv2.dilate(strip, np.ones(random.integers(1, 4, 2), np.uint8)), np.uint8)
+        return np.asarray(cv2.dilate(strip, np.ones(random.integers(1, 4, 2).tolist(), np.uint8)), np.uint8)
     if choice < 0.5:
         thinner = np.asarray(cv2.erode(strip, np.ones((2, 2), np.uint8)), np.uint8)
         return thinner if cv2.norm(thinner, cv2.NORM_L1) > 0.45 * cv2.norm(strip, cv2.NORM_L1) else strip
@@ -99,7 +99,7 @@ def _warp(strip: Raster, strength: float, random: np.random.Generator) -> Raster
 
 def _endless(examples: Sequence[Example], random: np.random.Generator) -> Iterator[Example]:
     while True:
-        yield from (examples[index] for index in random.permutation(len(examples)))
+        yield from (examples[index] for index in random.permutation(len(examples)).tolist())
 
 
 def batches(pools: Pools, script: ScriptName, strength: float, random: np.random.Generator) -> Iterator[Batch]:
@@ -141,7 +141,7 @@ def _losses(scores: torch.Tensor, batch: Batch) -> list[torch.Tensor]:
     labels = torch.from_numpy(np.concatenate(batch.labels))
     sizes = [len(each) for each in batch.labels]
     return [
-        nn.functional.ctc_loss(head[frames], labels, batch.lengths, sizes, reduction="sum", zero_infinity=True)  # type: ignore[arg-type]
+        nn.functional.ctc_loss(head[frames], labels, batch.lengths, sizes, reduction="sum", zero_infinity=True)
         / len(labels)
         for head in scores[:, :, 0].transpose(1, 2).float().log_softmax(-1)
     ]
@@ -155,7 +155,7 @@ def _matrix(weight: torch.Tensor) -> torch.Tensor:
 def fit(model: Recogniser, pools: Pools, script: ScriptName, steps: int, strength: float, seed: int) -> None:
     """Muon for the inner kernels, which needs far fewer steps than Adam alone, and AdamW for the rest."""
     torch.manual_seed(seed)
-    model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last).train()
     kernels = [p for name, p in model.named_parameters() if p.ndim == 4 and p.shape[1] > 1 and "head" not in name]
     matrices = [_matrix(kernel.data) for kernel in kernels]
     others = [p for p in model.parameters() if all(p is not kernel for kernel in kernels)]
@@ -173,7 +173,7 @@ def fit(model: Recogniser, pools: Pools, script: ScriptName, steps: int, strengt
         (loss + LOCAL_LOSS_SHARE * local_loss).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 2.0)
         for kernel, matrix in zip(kernels, matrices, strict=True):
-            matrix.grad = _matrix(kernel.grad)  # type: ignore[arg-type]
+            matrix.grad = _matrix(kernel.grad)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / 60, 1, 0.01 + 1.4 * (1 - step / steps))
             optimiser.step()

@@ -13,8 +13,8 @@ from torch.nn.utils.rnn import pad_sequence
 from models.cleaning.geometry import SIGNATURE_RADIUS
 from models.cleaning.maps import ALIGNMENT
 from models.features.style import STRIDE
-from models.signatures.finding import PEN, RADII
 from models.signatures.matching import DISPLACEMENT_COST, inked_cells
+from models.signatures.normalisation import PEN, RADII
 from models.training.export import export
 from models.training.loop import as_tensor, descend
 from models.training.strokes import DETAIL, Bank, Strokes, around, linear_map, pick

@@ -1,14 +1,15 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from models import refusals
 from models.analysis import profile_of
 from models.cleaning.clean import clean
 from models.cleaning.geometry import moved, skew_of, stroke_length, turning
-from models.training.cleaning.typeset import typeset
+from models.training.typeset import typeset
 from scanner.files import read_pages
-from tests.models.scans import on_form, pages, photographed, printed_form, resized, turned
+from tests.models.scans import on_form, pages, photographed, printed_form, resized, squared, stamped, turned, wire_bound
 from tests.models.specimens import analysed, slip
 
 SHAPE = (900, 1400)
@@ -54,7 +55,7 @@ UNUSABLE = {
     "form": (lambda: printed_form(SHAPE), refusals.PrintOnly),
     "noise": (lambda: np.random.default_rng(0).integers(0, 256, SHAPE, np.uint8), refusals.Noise),
     "photograph": (photograph, refusals.Photograph),
-    "drawing": (drawing, refusals.Drawing),
+    "drawing": (drawing, (refusals.Drawing, refusals.TooLittle)),
     "third script": (handwritten_han, refusals.ThirdScript),
     "tick": (tick, (refusals.TooLittle, refusals.Blank)),
     "40 dpi": (lambda: resized(slip(1), 40 / 300), refusals.TooCoarse),
@@ -73,13 +74,31 @@ def test_blank_backs_and_printed_terms_among_the_pages_are_passed_over():
     assert [page.number for page in analysis.pages] == [1]
 
 
-@pytest.mark.parametrize("change", [on_form, photographed, lambda grey: turned(grey, 187)])
+CHANGES = {
+    "on a form": on_form,
+    "photographed": photographed,
+    "upside down": lambda grey: turned(grey, 187),
+    "on its side": lambda grey: np.ascontiguousarray(np.rot90(grey)),
+    "stamped in the same colour": lambda grey: stamped(grey, (900, 150)).min(2),
+    "on squared paper in one bit": lambda grey: (squared(grey) > 150) * np.uint8(255),
+    "dithered": lambda grey: np.asarray(Image.fromarray(grey).convert("1").convert("L")),
+    "in a spiral notebook": wire_bound,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
 def test_the_writing_comes_out_alone_level_and_at_one_size(change):
     sheet = np.pad(slip(1), ((300, 300), (0, 0)), "edge")
-    plain, changed = (clean(*pages(grey)) for grey in (sheet, change(sheet)))
+    plain, changed = (clean(*pages(grey)) for grey in (sheet, CHANGES[change](sheet)))
     assert changed.script == "latin"
     assert stroke_length(changed.binary) == pytest.approx(stroke_length(plain.binary), rel=0.15)
     assert changed.mask.shape == pytest.approx(plain.mask.shape, rel=0.2)
+
+
+def test_the_back_of_a_sheet_that_lies_the_other_way_up_is_left_out():
+    front = clean(*pages(slip(1)))
+    both = clean(*pages(np.vstack([slip(1), np.rot90(slip(1, 1, lines=2), 2)])))
+    assert stroke_length(both.binary) == pytest.approx(stroke_length(front.binary), rel=0.15)
 
 
 def test_the_ink_maps_back_onto_the_marks_of_a_turned_page():

@@ -20,7 +20,8 @@ def test_an_operators_scans_rebuild_what_they_can_teach_and_the_rest_is_kept(tmp
     folder, out = tmp_path / "corpus" / "ours", tmp_path / "weights"
     folder.mkdir(parents=True)
     out.mkdir()
-    for name in ("segmenter.tflite", "classifier.tflite"):
+    cleaning = {"segmenter.tflite", "classifier.tflite", "classifier.npz"}
+    for name in cleaning:
         shutil.copy(weights_folder() / name, out)
     sheets = [("latin", writer, sheet) for writer in range(1, 15) for sheet in (0, 1)] + [("arabic", 20, 0)]
     with (folder / "index.csv").open("w", encoding="utf-8", newline="") as file:
@@ -39,9 +40,9 @@ def test_an_operators_scans_rebuild_what_they_can_teach_and_the_rest_is_kept(tmp
     assert done.returncode == 0, done.stderr[-3000:]
     kept = {path.name for path in out.iterdir() if path.read_bytes() == (weights_folder() / path.name).read_bytes()}
     untaught = {"recogniser-latin.tflite", "gaps-latin.tflite", "prototypes-latin.npz", "characters-arabic.npz"}
-    assert kept == untaught | {"segmenter.tflite", "classifier.tflite"}
+    assert kept == untaught | cleaning
     assert all(f"{name} is not rebuilt" in done.stderr for name in untaught)
-    assert len(list(out.iterdir())) == 15
+    assert len(list(out.iterdir())) == 16
     assert Network(out / "recogniser-arabic.tflite")(np.zeros((1, 32, 64, 1), np.uint8)).shape[:3] == (1, 1, 16)
 
 

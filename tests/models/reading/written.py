@@ -39,7 +39,7 @@ class Written:
 
 
 def ink_of(mask, script="latin"):
-    return Ink(mask, np.eye(3), np.eye(3), script, 0.0, 0.0)
+    return Ink(mask, np.eye(3), np.eye(3), script, 0.0, 0.0, False, 0.0, 0.0)
 
 
 def drawn(strokes, shape, pen=2):

@@ -2,13 +2,16 @@ import cv2
 import numpy as np
 import pytest
 
-from models.analysis import explain
+from models.analysis import explain, profile_of
 from models.comparison import compare
 from models.edits import PageEdits
 from models.evidence.policy import Policy
-from models.refusals import Blank, NotASignature, SameScan, SeveralSignatures
+from models.refusals import Blank, NotASignature, SameScan, SeveralSignatures, Unsigned
+from models.signatures.finding import signature_boxes
 from models.signatures.references import FAMILY
-from tests.models.scans import as_jpeg, inked, overlap, pasted, printed_form, resized, turned
+from models.systems import profile_from_bytes
+from scanner.page import Page
+from tests.models.scans import as_jpeg, inked, overlap, pages, pasted, printed_form, resized, stamped, turned
 from tests.models.specimens import analysed, signature, signed, slip, topics
 
 
@@ -81,7 +84,8 @@ def test_a_plain_signature_cannot_light_green():
     def wave(seed):
         along = np.linspace(0, 1, 80)
         rise = np.sin(along * (11 + seed)) * (22 + 3 * seed) * np.exp(-along)
-        points = np.column_stack([60 + 320 * along + rise / 2, 100 + rise]).astype(np.int32)
+        loops = np.cos(along * (11 + seed)) * 45
+        points = np.column_stack([70 + 240 * along + loops + rise / 2, 100 + rise]).astype(np.int32)
         return extracted(cv2.polylines(np.full((200, 440), 250, np.uint8), [points], False, 30, 3, cv2.LINE_AA)).profile
 
     result = compare(wave(1), [wave(0), wave(2), wave(3)])
@@ -99,8 +103,7 @@ def test_being_plain_keeps_the_ratio_and_bars_green_at_every_threshold(threshold
 
 
 def test_it_is_found_on_a_filled_form_and_the_box_can_be_corrected():
-    form = pasted(printed_form((1100, 2200)), slip(2, lines=1), (100, 100, 1900, 130))[0]
-    form, box = pasted(form, signature(1, 9), (1400, 860, 700, 190))
+    form, box = pasted(filled_form(), signature(1, 9), (1400, 860, 700, 190))
     found = extracted(form)
     assert overlap(found.profile.found[0].box, box) > 0.8
     assert compare(found.profile, references()).log10_lr > 0
@@ -108,15 +111,85 @@ def test_it_is_found_on_a_filled_form_and_the_box_can_be_corrected():
     assert corrected.profile.found[0].box[1] < 200
 
 
+def filled_form():
+    return pasted(printed_form((1100, 2200)), slip(2, lines=1), (100, 100, 1900, 130))[0]
+
+
+@pytest.mark.parametrize("form", [lambda: printed_form((1100, 2200)), filled_form])
+def test_an_unsigned_form_is_refused_as_unsigned(form):
+    with pytest.raises(Unsigned):
+        extracted(form())
+    assert signature_boxes(*pages(form()), PageEdits()) == []
+
+
+def test_of_two_signatures_on_a_form_both_are_listed_and_neither_is_picked():
+    form, left = pasted(filled_form(), signature(2, 9), (200, 860, 700, 190))
+    form, right = pasted(form, signature(1, 9), (1400, 860, 700, 190))
+    with pytest.raises(SeveralSignatures):
+        extracted(form)
+    listed = sorted(signature_boxes(*pages(form), PageEdits()))
+    assert [overlap(*each) > 0.7 for each in zip(listed, (left, right), strict=True)] == [True, True]
+
+
+def test_writing_that_may_not_be_the_signature_is_red_only_once_it_is_boxed():
+    form, box = pasted(printed_form((1100, 2200)), slip(2, lines=1)[:, :900], (1500, 860, 450, 150))
+    found, boxed = (extracted(form, edits=edits).profile for edits in (None, {0: PageEdits(crop=box)}))
+    result = compare(profile_from_bytes(found.to_bytes()), references())
+    assert (result.light, "doubtful_signature" in topics(result)) == ("amber", True)
+    assert "doubtful_signature" not in topics(compare(boxed, references()))
+
+
+def on_a_card(grey):
+    return np.pad(grey, 200, constant_values=np.median(grey))
+
+
+def with_streaks(card):
+    card[:, 350::170] = card[:, 351::170] = 90
+    return Page(card)
+
+
+def with_cross_and_line(card):
+    x, y, width, height = extracted(card).profile.found[0].box
+    cv2.line(card, (x - 120, y + height), (x + width + 80, y + height), 40, 3)
+    return Page(cv2.drawMarker(card, (x - 60, y + height - 35), 40, cv2.MARKER_TILTED_CROSS, 40, 3))
+
+
+def with_stamp(card):
+    colour = stamped(card, (card.shape[1] // 2 + 100, len(card) // 2))
+    return Page(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), colour=colour)
+
+
+@pytest.mark.parametrize("marked", [with_streaks, with_cross_and_line, with_stamp])
+def test_marks_across_a_signature_are_taken_off_it(marked):
+    (found,) = profile_of([marked(on_a_card(signature(1, 9)))], "signature").signatures
+    clean = signed(1, 9).signatures[0]
+    assert found.distances(clean).mean() < signed(1, 8).signatures[0].distances(clean).mean() * 0.7
+
+
+@pytest.mark.parametrize("stretch", [0.5, 2])
+def test_a_stretched_signature_is_not_red_for_that_but_a_strangers_still_is(stretch):
+    own, other = (extracted(cv2.resize(signature(writer, 9), None, fx=1, fy=stretch)).profile for writer in (1, 2))
+    assert compare(own, references()).light != "red"
+    assert compare(other, references()).light == "red"
+
+
+def test_a_poor_image_keeps_its_ratio_and_does_not_light_red():
+    coarse = extracted(resized(signature(2, 9), 0.16)).profile
+    result = compare(profile_from_bytes(coarse.to_bytes()), references())
+    assert (result.light, result.log10_lr < -1, "poor_image" in topics(result)) == ("amber", True, True)
+
+
 def test_a_long_underline_is_kept_but_a_ruled_line_is_not():
-    def height_with(sag):
-        grey = np.pad(signature(1, 9), ((0, 60), (0, 0)), "edge")
+    def height_with(sag, overhang):
+        grey = np.pad(signature(1, 9), ((0, 60), (150, 150)), "edge")
         x, y, width, height = extracted(grey).profile.found[0].box
         along = np.linspace(-1, 1, 50)
-        line = np.column_stack([x + width * (along + 1) / 2, y + height + 12 + sag * along**2]).astype(np.int32)
+        line = np.column_stack(
+            [x + width / 2 + (width / 2 + overhang) * along, y + height + 25 + sag * along**2]
+        ).astype(np.int32)
         return extracted(cv2.polylines(grey, [line], False, 40, 3, cv2.LINE_AA)).profile.found[0].box[3] - height
 
-    assert height_with(sag=0) < 5 < 20 < height_with(sag=18)
+    assert height_with(sag=0, overhang=1000) < 5 < 20 < height_with(sag=18, overhang=0)
 
 
 def test_a_sheet_of_specimens_gives_several_references_but_no_questioned_signature():

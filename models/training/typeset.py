@@ -10,21 +10,33 @@ from models.scripts import SCRIPTS
 from scanner.page import Raster
 
 FONTS = Path("/usr/share/fonts")
-"""Debian's fonts-dejavu-core, fonts-liberation, fonts-noto-core, fonts-urw-base35 and fonts-wqy-microhei."""
+"""The fonts are those of the Debian packages in the Makefile's TRAINING_FONTS."""
 
 
 def _span(first: int, last: int) -> str:
     return "".join(map(chr, range(first, last + 1)))
 
 
-_EUROPEAN = ("truetype/liberation/*.ttf", "truetype/dejavu/DejaVuS[ae]??*-Bold.ttf", "truetype/noto/NotoS???-*.ttf")
-_BOOK = ("opentype/urw-base35/[CNPU]*.otf",)
+_EUROPEAN = ("truetype/liberation/*.ttf", "truetype/dejavu/DejaVuSans*.ttf", "truetype/noto/NotoS???-*.ttf")
+_BOOK = ("opentype/urw-base35/[CNPU]*.otf", "truetype/fonts-oldstandard/*.ttf", "*/ocr-[ab]/OCR[AB].?tf")
+_SCRIPT_TYPE = (
+    *("opentype/dancingscript/*", "opentype/havana/*", "opentype/kaushanscript/*", "opentype/levien/*"),
+    *("opentype/lobster/*", "opentype/urw-base35/Z003*", "opentype/comic-neue/*-*Italic.otf"),
+    *("truetype/ecolier-court/*", "truetype/kristi/*", "truetype/leckerli-one/*"),
+)
+_HANDWRITING_FONTS = (
+    *("opentype/bwht/*", "truetype/breip/Breip.ttf", "truetype/femkeklaver/*", "truetype/fifthhorseman/*"),
+    *("truetype/humor-sans/*", "truetype/rufscript/*", "truetype/sjfonts/*"),
+)
 _LOWER = "eeeeetttaaaoooiiinnnssshhrrrddllcumwfgypbvkxz"
 ALPHABETS = {
     "latin": (_LOWER, _EUROPEAN + _BOOK),
+    "script type": (_LOWER, _SCRIPT_TYPE),
+    "handwriting font": (_LOWER, _HANDWRITING_FONTS),
     "capitals": (_LOWER.upper(), _EUROPEAN + _BOOK),
     "digits": ("00112233445566778899-/.,:$()#", _EUROPEAN + _BOOK),
     "signs": ("$$$££€¥#&*%:/X", _EUROPEAN + _BOOK),
+    "pictograms": (_span(0x2600, 0x269C) + _span(0x2729, 0x274B), ("truetype/dejavu/DejaVuSans.ttf",)),
     "arabic": ("اااااللللمممييوونننتتررببهعدسفقكةحجشصطخزضغذثظ", ("truetype/noto/Noto*Arabic-*.ttf",)),
     "cyrillic": (_span(0x430, 0x44F), _EUROPEAN),
     "greek": (_span(0x3B1, 0x3C9), _EUROPEAN),
@@ -46,7 +58,8 @@ ALPHABETS = {
         )
     },
 }
-THIRD_SCRIPTS = tuple(name for name in ALPHABETS if name not in ("capitals", "digits", "signs", *SCRIPTS))
+_NOT_SCRIPTS = ("script type", "handwriting font", "capitals", "digits", "signs", "pictograms")
+THIRD_SCRIPTS = tuple(name for name in ALPHABETS if name not in (*_NOT_SCRIPTS, *SCRIPTS))
 
 
 @cache
@@ -60,11 +73,12 @@ def typeset(rng: np.random.Generator, alphabet: str, size: int, shape: tuple[int
     font = ImageFont.truetype(files[rng.integers(len(files))], size)
     image = Image.new("L", shape[::-1])
     draw = ImageDraw.Draw(image)
+    tracking = " " if alphabet in ("capitals", "digits") and rng.random() < 0.3 else ""
     for top in np.arange(0, shape[0] - size, size * leading):
         words = [
-            "".join(letters[index] for index in rng.integers(len(letters), size=rng.integers(2, 9)))
+            tracking.join(letters[index] for index in rng.integers(len(letters), size=rng.integers(2, 9)))
             for _ in range(shape[1] // (2 * size) + 1)
         ]
-        line = " ".join(word.title() if alphabet == "latin" and rng.random() < 0.25 else word for word in words)
+        line = " ".join(word.title() if letters == _LOWER and rng.random() < 0.25 else word for word in words)
         draw.text((2, int(top)), line, 255, font)
     return np.asarray(image)

@@ -1,1 +1,0 @@
-"""Recipes for the networks that find the handwriting and say what it is."""
