@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from models.evidence.found import Marks
 from models.evidence.light import light_of
-from models.evidence.notes import ONE_HAND, Effect, Note
+from models.evidence.notes import ANOTHER_SIGNATURE, ONE_HAND, Effect, Note
 from models.evidence.policy import DEFAULT_POLICY, Policy
 from models.evidence.profile import Profile
 from models.evidence.result import SOURCES, Result
@@ -39,12 +39,15 @@ def compare(
     score = system.score(questioned, known, sources)
     ratio = system.ratio(score, score.family.calibrations(policy.calibration))
     findings = _with_one_hand_confirmed(score.findings) if one_hand else score.findings
-    light = light_of(ratio.log10_lr, policy.light_threshold, findings)
+    if ratio.stranger and ratio.stranger.log10_lr <= -policy.light_threshold:
+        findings += (ANOTHER_SIGNATURE,)
+    log10_lr = ratio.deciding.log10_lr
+    light = light_of(log10_lr, policy.light_threshold, findings)
 
     withheld = any(finding.effect is Effect.WITHHOLDS for finding in findings)
     is_shown = {
-        Effect.EXPLAINS_AMBER: not withheld and abs(ratio.log10_lr) < policy.light_threshold,
-        Effect.BARS_RED: not withheld and ratio.log10_lr <= 0,
+        Effect.EXPLAINS_AMBER: not withheld and abs(log10_lr) < policy.light_threshold,
+        Effect.BARS_RED: not withheld and log10_lr <= 0,
     }
     return Result(
         ratio=None if withheld else ratio,
@@ -56,5 +59,5 @@ def compare(
         notes=tuple(finding for finding in findings if is_shown.get(finding.effect, True)),
         one_hand=one_hand,
         marks=tuple(Marks(each.found) for each in score.marks) if one_hand else score.marks,
-        rank=ratio.unbounded,
+        rank=(ratio.stranger or ratio).unbounded,
     )

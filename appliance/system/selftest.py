@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from models.evidence.opinion import Kind
+from models.evidence.ratio import Ratio
 from models.manifest import MANIFEST_FILE, Manifest, write_manifest
 from models.refusals import Refusal
 from models.runtime import weights_folder
@@ -31,7 +32,7 @@ SHARE_TOLERANCE = 0.5
 """Wider, because one letter read differently moves weight from one source to another."""
 
 Answers = dict[str, list[list[float]]]
-"""For each set that gets ratios, the same writer's and then another's, each followed by its sources' shares."""
+"""For each set that gets ratios, the same writer's and then another's, each followed by its shares or its second ratio."""
 
 
 class SelfTestFailed(SamehandError):
@@ -66,6 +67,10 @@ def check_weights() -> None:
         raise _changed(RECORD_FILE)
 
 
+def _parts_of(ratio: Ratio) -> list[float]:
+    return [ratio.log10_lr, *([ratio.stranger.log10_lr] if ratio.stranger else ratio.shares.values())]
+
+
 def _answers_of(name: str, kind: Kind) -> list[list[float]]:
     from models.analysis import profile_of
     from models.comparison import compare
@@ -76,7 +81,7 @@ def _answers_of(name: str, kind: Kind) -> list[list[float]]:
         ratios = [compare(questioned, [known], one_hand=True).ratio for questioned in others]
     except Refusal:
         return []  # A site's own weights need not know every script.
-    given = [[round(part, 3) for part in (each.log10_lr, *each.shares.values())] for each in ratios if each]
+    given = [[round(part, 3) for part in _parts_of(each)] for each in ratios if each]
     return given if len(given) == len(others) else []
 
 

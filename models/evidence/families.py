@@ -14,7 +14,7 @@ from models.runtime import table
 SITE_FORMAT = 1
 
 Calibrations = Sequence[Calibration]
-"""A family's calibrations: one for each subset of its sources. The last is for all the sources together."""
+"""A family has one for each subset of its sources, or for each of a signature's ratios. The last gives `log10_lr`."""
 
 
 def calibrations_to_array(calibrations: Calibrations) -> NDArray:

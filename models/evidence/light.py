@@ -21,9 +21,8 @@ def light_of(log10_lr: float, threshold: float = LIGHT_THRESHOLD, findings: Iter
     effects = {finding.effect for finding in findings}
     if Effect.WITHHOLDS in effects:
         return Light.AMBER
-    red_from = 0 if Effect.LIGHTS_RED in effects else -threshold
-    if log10_lr <= red_from and Effect.BARS_RED not in effects:
+    if log10_lr <= -threshold and Effect.BARS_RED not in effects:
         return Light.RED
-    if log10_lr >= threshold and not effects & {Effect.BARS_GREEN, Effect.LIGHTS_RED}:
+    if log10_lr >= threshold and Effect.BARS_GREEN not in effects:
         return Light.GREEN
     return Light.AMBER

@@ -37,8 +37,6 @@ class Effect(Enum):
     """The light is amber where it would have been green."""
     BARS_RED = auto()
     """The light is amber where it would have been red. The note is shown only if the ratio leans that way."""
-    LIGHTS_RED = auto()
-    """The light is red, unless the ratio leans the other way. Then the two disagree, and it is amber."""
     WITHHOLDS = auto()
     """The ratio is void and is not given. The light is amber."""
 
@@ -53,7 +51,7 @@ EFFECTS: dict[Topic, Effect] = {
     "poor_image": Effect.BARS_RED,
     "stretched": Effect.BARS_RED,
     "doubtful_signature": Effect.BARS_RED,
-    "another_signature": Effect.LIGHTS_RED,
+    "another_signature": Effect.INFORMS,
     "plain": Effect.BARS_GREEN,
     "shared_block": Effect.BARS_GREEN,
     "more_writing": Effect.EXPLAINS_AMBER,

@@ -31,6 +31,8 @@ PROPOSITIONS: dict[Kind, tuple[str, str]] = {
         "A practised forger made the questioned signature.",
     ),
 }
+STRANGER_PROPOSITION = "Someone who had never seen the signature made the questioned one."
+"""This is the alternative in a signature's second ratio."""
 
 
 @dataclass(frozen=True)

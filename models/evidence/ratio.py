@@ -19,6 +19,13 @@ class Ratio:
     """The ratio lies at its bound, so the evidence is at least this strong."""
     unbounded: float = field(default=nan, compare=False)
     """The log10 ratio before the bounds were applied. It serves to rank candidates, and is never shown or stored."""
+    stranger: "Ratio | None" = None
+    """A signature's ratio is against a practised forger, and this is its ratio against someone who never saw it."""
+
+    @property
+    def deciding(self) -> "Ratio":
+        """This is the ratio that the light follows. Green needs both and either gives red, so it is the lower one."""
+        return self.stranger if self.stranger and self.stranger.log10_lr < self.log10_lr else self
 
     @property
     def opinion(self) -> Opinion:

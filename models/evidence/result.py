@@ -36,6 +36,10 @@ class Result:
         return self.ratio.log10_lr if self.ratio else None
 
     @property
+    def log10_lr_stranger(self) -> float | None:
+        return self.ratio.stranger.log10_lr if self.ratio and self.ratio.stranger else None
+
+    @property
     def propositions(self) -> tuple[str, str]:
         return PROPOSITIONS[self.kind]
 

@@ -11,7 +11,10 @@ from models.evidence.families import Family
 from models.signatures.signature import UNLIKE, Signature
 
 FAMILY = Family("signature", {"single": 1, "several": 5})
-"""Signatures against a practised forger, calibrated for one reference and for five."""
+"""Signatures are calibrated for one reference and for five."""
+STRANGER, FORGER = 0, 1
+ENSEMBLES = {STRANGER: "signature-stranger", FORGER: "signature"}
+"""Each alternative to the signer has an ensemble, and a calibration at this index of the family's."""
 MOST = 10
 """More references add little, and the cost grows with their square."""
 MEAN_LOG_DISTANCE, LOG_DISTANCE_SPREAD = np.log(0.35), 0.3

@@ -1,7 +1,7 @@
 """The likelihood-ratio system for signatures: distances to the references, weighed by one ensemble."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -26,18 +26,19 @@ from models.runtime import is_trained
 from models.signatures.finding import find_signatures
 from models.signatures.matching import TURNS
 from models.signatures.overlay import overlay
-from models.signatures.pairing import Samples, signature_pairs, signature_trials
+from models.signatures.pairing import Samples, by_alternative, signature_pairs, signature_trials
 from models.signatures.profile import SignatureProfile, signatures_of
-from models.signatures.references import FAMILY, References
+from models.signatures.references import ENSEMBLES, FAMILY, FORGER, STRANGER, References
 from models.signatures.signature import Signature
 from models.signatures.stretching import seems_stretched
 from scanner.page import Page
 
-WHOLLY_DIFFERENT = 0.61
-"""The distance from the nearest reference beyond which a signature is another one altogether.
 
-Against one reference, 1% of genuine signatures lie beyond it, 8% of forgeries and most of other people's own.
-"""
+@dataclass(frozen=True, eq=False)
+class SignatureScore(Score):
+    """This is the score against a practised forger."""
+
+    stranger: Score
 
 
 def _findings(
@@ -45,8 +46,6 @@ def _findings(
 ) -> Iterator[Note]:
     if any(questioned.is_duplicate_of(each) for each in given):
         yield notes.COPY
-    elif distances.mean(1).min() > WHOLLY_DIFFERENT:
-        yield notes.ANOTHER_SIGNATURE
     elif questioned.plain or references.plain:
         yield notes.PLAIN
     if questioned.poor_image or references.poor_images:
@@ -66,7 +65,7 @@ def _marks_of_known(known: Sequence[SignatureProfile], references: References) -
 
 
 class SignatureSystem:
-    """The `System` for signatures. The other proposition is a practised forger."""
+    """The `System` for signatures. It gives one ratio against a practised forger, and one against a stranger."""
 
     profile_type = SignatureProfile
     against_forgers = True
@@ -84,7 +83,9 @@ class SignatureSystem:
         found = tuple(page.place.found(box) for page in signed for _, box in page.content)
         return Analysis(SignatureProfile(signatures, synthetic=any(page.synthetic for page in signed), found=found))
 
-    def score(self, questioned: SignatureProfile, known: Sequence[SignatureProfile], sources: Sequence[str]) -> Score:
+    def score(
+        self, questioned: SignatureProfile, known: Sequence[SignatureProfile], sources: Sequence[str]
+    ) -> SignatureScore:
         """Signatures have one source of evidence, so `sources` makes no difference."""
         if len(questioned.signatures) > 1:
             raise SeveralSignatures
@@ -93,16 +94,21 @@ class SignatureSystem:
             raise SameScan
         references = References.of(given)
         distances = references.distances(signature)
-        logits = predict(FAMILY.name, references.inputs(distances)[None])
+        inputs = references.inputs(distances)[None]
+        forger, stranger = (predict(ENSEMBLES[each], inputs) for each in (FORGER, STRANGER))
         findings = tuple(_findings(signature, given, references, distances))
-        if logits.score[0] < 0 and seems_stretched(signature, references, distances):
+        if min(forger.score[0], stranger.score[0]) < 0 and seems_stretched(signature, references, distances):
             findings += (notes.STRETCHED,)
         marks = (Marks(questioned.found), *_marks_of_known(known, references))
-        return Score(float(logits.score[0]), logits.interval(0), FAMILY, references.amount, findings, marks)
+        second = Score(float(stranger.score[0]), stranger.interval(0), FAMILY, references.amount, (), ())
+        return SignatureScore(
+            float(forger.score[0]), forger.interval(0), FAMILY, references.amount, findings, marks, stranger=second
+        )
 
-    def ratio(self, score: Score, calibrations: Calibrations) -> Ratio:
-        (calibration,) = calibrations
-        return score.calibrated(calibration, {"signature": float(calibration.log10_lr(score.value, score.amount))})
+    def ratio(self, score: SignatureScore, calibrations: Calibrations) -> Ratio:
+        ratio = score.calibrated(calibrations[FORGER], {})
+        stranger = score.stranger.calibrated(calibrations[STRANGER], {})
+        return replace(ratio, shares={"signature": ratio.log10_lr}, stranger=stranger)
 
     def explain(
         self, questioned: Analysis[SignatureProfile], known: Sequence[Analysis[SignatureProfile]]
@@ -123,4 +129,7 @@ class SignatureSystem:
 
     def trials(self, samples: Samples, pairs: Sequence[Pair]) -> dict[int, Trials]:
         trials, inputs = signature_trials(samples, pairs)
-        return {0: replace(trials, score=predict(FAMILY.name, inputs).score)}
+        return {
+            index: replace(trials, score=predict(ENSEMBLES[index], inputs).score)[chosen]
+            for index, chosen in by_alternative(samples, pairs).items()
+        }

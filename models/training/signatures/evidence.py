@@ -1,15 +1,16 @@
-"""The signature ensemble and calibration, from signatures that are described by a network that never saw them."""
+"""The signature ensembles and calibrations, from signatures that are described by a network that never saw them."""
 
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.evidence.calibration import Calibration, Trials, fit_calibration, nearest_anchor
+from models.evidence.calibration import Calibration, Fit, Trials, fit_calibration, nearest_anchor
 from models.evidence.ensemble import predict
 from models.evidence.light import LIGHT_THRESHOLD
 from models.evidence.pairing import Labelled, Pair, grouped
@@ -17,9 +18,9 @@ from models.manifest import forget_weights
 from models.refusals import Refusal
 from models.runtime import Network
 from models.signatures.finding import extract_signature
-from models.signatures.pairing import signature_pairs, signature_trials
+from models.signatures.pairing import by_alternative, signature_pairs, signature_trials
 from models.signatures.profile import SignatureProfile
-from models.signatures.references import FAMILY
+from models.signatures.references import ENSEMBLES, FAMILY, FORGER, STRANGER
 from models.signatures.signature import Signature
 from models.training.corpus import Document
 from models.training.fusion import save_calibrations
@@ -31,8 +32,8 @@ MOST_SIGNATURES = 11
 """Genuine ones of one signer, and as many forged."""
 FIRST = 5
 """Those listed first are always among them."""
-STRANGERS = 0.1
-"""The share of the ensemble's examples that are another person's own signature, so that it knows them for false."""
+STRANGERS = 0.2
+"""The ensemble against forgers sees this share of the strangers' signatures too, so that it knows them for false."""
 WRONG_RED, WRONG_GREEN = 0.03, 0.01
 """On the worst collection. The limit at a counter is 4%, and the rest is room for a site that is unlike them all."""
 HIDDEN = 6
@@ -79,29 +80,53 @@ def shrinkage(log10_lr: NDArray, trials: Trials, fold: NDArray) -> NDArray:
     return 1 / worst
 
 
-def fit(samples: list[Labelled], folds: dict[str, str], out: Path, effort: float) -> None:
-    rng = np.random.default_rng(0)
-    pairs = signature_pairs(samples, rng)
-    trials, inputs = signature_trials(samples, pairs)
+class Examples(NamedTuple):
+    """Pairs of signatures, with a row of each array for each pair."""
 
-    # A new site is as likely to resemble a small collection as a large one.
+    trials: Trials
+    inputs: NDArray
+    fold: NDArray
+    """This numbers the pair's collection."""
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Examples":
+        return Examples(self.trials[chosen], self.inputs[chosen], self.fold[chosen])
+
+
+def examples_of(samples: list[Labelled], folds: dict[str, str]) -> tuple[Examples, dict[int, NDArray[np.bool_]]]:
+    """Draw pairs within each collection, and say which of them teach each ratio."""
+    rng, pairs = np.random.default_rng(0), []
+    for places in grouped([folds[sample.writer] for sample in samples]):
+        drawn = signature_pairs([samples[place] for place in places], rng)
+        pairs += [Pair(places[pair.questioned], tuple(places[each] for each in pair.known)) for pair in drawn]
+    trials, inputs = signature_trials(samples, pairs)
     fold = np.unique([folds[samples[pair.questioned].writer] for pair in pairs], return_inverse=True)[1]
-    chances = 1 / np.bincount(fold)[fold]
-    trials = replace(trials, weight=chances)
-    rows = rng.choice(
-        len(pairs), min(round(ENSEMBLE_ROWS * 10 * effort), ENSEMBLE_ROWS) + 200, p=chances / chances.sum()
-    )
-    drawn = [Pair(int(rng.integers(len(samples))), pairs[row].known) for row in rows[: round(STRANGERS * len(rows))]]
-    strangers = [pair for pair in drawn if samples[pair.questioned].writer != samples[pair.known[0]].writer]
-    examples = np.vstack([inputs[rows], signature_trials(samples, strangers)[1]])
-    same = np.append(trials.same[rows], np.zeros(len(strangers), bool))
-    posterior = sample_posterior(examples, same, HIDDEN, WORTH_PER_SIGNER * len(np.unique(trials.writers)))
-    posterior.export(examples, out / "ensemble-signature.tflite")
+    # A new site is as likely to resemble a small collection as a large one.
+    return Examples(replace(trials, weight=1 / np.bincount(fold)[fold]), inputs, fold), by_alternative(samples, pairs)
+
+
+def fit_ensemble(name: str, examples: Examples, out: Path, effort: float) -> None:
+    trials, count = examples.trials, min(round(ENSEMBLE_ROWS * 10 * effort), ENSEMBLE_ROWS) + 200
+    rows = np.random.default_rng(0).choice(len(trials.same), count, p=trials.weight / trials.weight.sum())
+    independent_pairs = WORTH_PER_SIGNER * len(np.unique(trials.writers))
+    posterior = sample_posterior(examples.inputs[rows], trials.same[rows], HIDDEN, independent_pairs)
+    posterior.export(examples.inputs[rows], out / f"ensemble-{name}.tflite")
     forget_weights()
 
-    fitted = fit_calibration(
-        Calibration.neutral(FAMILY.anchors), replace(trials, score=predict(FAMILY.name, inputs).score)
-    )
-    negative, positive = shrinkage(fitted.out_of_fold, trials, fold)
+
+def calibrated(name: str, examples: Examples) -> Fit:
+    """Calibrate the ensemble of this name, and shrink its ratios for the worst collection."""
+    trials = replace(examples.trials, score=predict(name, examples.inputs).score)
+    fitted = fit_calibration(Calibration.neutral(FAMILY.anchors), trials)
+    negative, positive = shrinkage(fitted.out_of_fold, trials, examples.fold)
     calibration = replace(fitted.calibration, negative_shrinkage=negative, positive_shrinkage=positive)
-    save_calibrations(FAMILY, [calibration], trials, calibration.shrunk(fitted.out_of_fold, trials.amount), out)
+    return Fit(calibration, calibration.shrunk(fitted.out_of_fold, trials.amount))
+
+
+def fit(samples: list[Labelled], folds: dict[str, str], out: Path, effort: float) -> None:
+    examples, teaching = examples_of(samples, folds)
+    of_strangers = ~teaching[FORGER] & (np.random.default_rng(0).random(len(examples.fold)) < STRANGERS)
+    fit_ensemble(ENSEMBLES[FORGER], examples.only(teaching[FORGER] | of_strangers), out, effort)
+    fit_ensemble(ENSEMBLES[STRANGER], examples.only(teaching[STRANGER]), out, effort)
+    stranger, forger = (calibrated(ENSEMBLES[each], examples.only(teaching[each])) for each in (STRANGER, FORGER))
+    trials = examples.trials[teaching[FORGER]]
+    save_calibrations(FAMILY, [stranger.calibration, forger.calibration], trials, forger.out_of_fold, out)
