@@ -4,17 +4,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
-from typing import Any
+from typing import Any, NamedTuple
 
 from models.evidence.found import Found, Marks, from_rows, to_rows
 from models.evidence.light import Light
 from models.evidence.notes import Note
+from models.evidence.opinion import STRANGER_PROPOSITION
 from models.evidence.ratio import Ratio
 from models.evidence.result import Result
+from models.refusals import N_
 from scanner.errors import SamehandError
 
 CAPPED_TOPICS = {"copy", "plain", "another_signature"}
 """Up to release 0.2.0 these findings capped a ratio, which could leave an interval of no width short of the bound."""
+AGAINST_FORGER, AGAINST_STRANGER = N_("Against a practised forger"), N_("Against a stranger")
+"""These are the names of a signature's two ratios."""
 
 
 def note_to_json(note: Note) -> dict[str, Any]:
@@ -34,7 +38,10 @@ def _ratio_to_json(ratio: Ratio | None) -> dict[str, Any]:
 
 
 def result_to_json(result: Result) -> dict[str, Any]:
+    stranger = result.ratio.stranger if result.ratio else None
     return _ratio_to_json(result.ratio) | {
+        "log10_lr_stranger": result.log10_lr_stranger,
+        "stranger": _ratio_to_json(stranger) | {"proposition": STRANGER_PROPOSITION} if stranger else None,
         "light": result.light.value,
         "model": result.model,
         "kind": result.kind,
@@ -74,9 +81,10 @@ def _ratio_from_json(given: dict[str, Any]) -> Ratio | None:
         return None
     low, high = given["interval"]
     # Up to release 0.2.0 an answer did not say whether it was bounded, but an interval of no width shows it.
-    capped = any(note["topic"] in CAPPED_TOPICS for note in given["notes"])
+    capped = any(note["topic"] in CAPPED_TOPICS for note in given.get("notes", ()))
     bounded = given.get("bounded", low == high != 0 and not capped)
-    return Ratio(given["log10_lr"], (low, high), given["sources"], bounded)
+    stranger = _ratio_from_json(given["stranger"]) if given.get("stranger") else None
+    return Ratio(given["log10_lr"], (low, high), given["sources"], bounded, stranger=stranger)
 
 
 def result_from_json(given: dict[str, Any]) -> Result:
@@ -104,7 +112,8 @@ def ratio_in_figures(ratio: Ratio) -> str:
 
 
 def opinion_in_words(ratio: Ratio | None) -> str:
-    return ratio.opinion.text if ratio else "No opinion is given"
+    """Write the opinion that the light follows, which for a signature is that of the lower of its two ratios."""
+    return ratio.deciding.opinion.text if ratio else N_("No opinion is given")
 
 
 def log10_lr_in_words(ratio: Ratio | None) -> str:
@@ -115,9 +124,42 @@ def log10_lr_in_words(ratio: Ratio | None) -> str:
     return f"{limit if ratio.bounded else ''}{ratio.log10_lr:+.2f}"
 
 
-def strength_in_words(ratio: Ratio) -> str:
-    """Write how many times as probable the writing is under the proposition that the ratio supports."""
-    return f"{'at least' if ratio.bounded else 'about'} {ratio_in_figures(ratio)} times as probable"
+def all_log10_lrs_in_words(ratio: Ratio | None) -> str:
+    """Write what `log10_lr_in_words` does, but both ratios of a signature, each with its alternative."""
+    if not (ratio and ratio.stranger):
+        return log10_lr_in_words(ratio)
+    return f"{log10_lr_in_words(ratio)} against a forger and {log10_lr_in_words(ratio.stranger)} against a stranger"
+
+
+class StatedRatio(NamedTuple):
+    """One of a result's ratios, which weighs proposition 1 against another."""
+
+    ratio: Ratio
+    alternative: int
+    """This is the other proposition's number in `propositions_of`, counted from 1."""
+    name: str = ""
+    """It is empty where the result has only one ratio."""
+
+    @property
+    def sentence(self) -> str:
+        """This says how many times as probable the writing is under the proposition that the ratio supports."""
+        likelier, other = (1, self.alternative) if self.ratio.log10_lr >= 0 else (self.alternative, 1)
+        strength = f"{'at least' if self.ratio.bounded else 'about'} {ratio_in_figures(self.ratio)} times as probable"
+        return f"The writing is {strength} if proposition {likelier} is true as it is if proposition {other} is."
+
+
+def ratios_of(result: Result) -> list[StatedRatio]:
+    """List a result's ratios: none if they are withheld, two for a signature, and one for text or an old answer."""
+    if result.ratio is None:
+        return []
+    if result.ratio.stranger is None:
+        return [StatedRatio(result.ratio, 2)]
+    return [StatedRatio(result.ratio, 2, AGAINST_FORGER), StatedRatio(result.ratio.stranger, 3, AGAINST_STRANGER)]
+
+
+def propositions_of(result: Result) -> tuple[str, ...]:
+    """List the proposition of one writer, and then the alternative of each of the result's ratios."""
+    return result.propositions if result.log10_lr_stranger is None else (*result.propositions, STRANGER_PROPOSITION)
 
 
 @contextmanager

@@ -36,17 +36,21 @@ class Outcome(NamedTuple):
     error: str = ""
     light: str = ""
     notes: str = ""
+    log10_lr_stranger: str = ""
 
     @classmethod
     def of(cls, answer: Result | SamehandError) -> "Outcome":
         if isinstance(answer, SamehandError):
             return cls(error=escape_formula(error_message(answer)))
         outcome = cls(light=answer.light.value, notes=" ".join(note.text for note in answer.notes))
-        ratio = answer.ratio
-        return outcome._replace(log10_lr=repr(ratio.log10_lr), opinion=ratio.opinion.text) if ratio else outcome
+        if not (ratio := answer.ratio):
+            return outcome
+        stranger = repr(ratio.stranger.log10_lr) if ratio.stranger else ""
+        return outcome._replace(log10_lr=repr(ratio.log10_lr), opinion=ratio.opinion.text, log10_lr_stranger=stranger)
 
 
-ADDED = Outcome._fields
+ADDED: dict[Kind, tuple[str, ...]] = {"signature": Outcome._fields, "text": Outcome._fields[:-1]}
+"""These are the columns that each kind of comparison adds."""
 
 
 def pair_of(row: Row) -> FilePair:
@@ -63,7 +67,7 @@ class Journal:
         self.file = path.open("a+", buffering=1, errors="replace")
         self.file.seek(0)
         lines = (line.split("\t") for line in self.file if line.endswith("\t.\n"))
-        self.earlier = {cells[0]: Outcome(*cells[1:-1]) for cells in lines if len(cells) == len(ADDED) + 2}
+        self.earlier = {cells[0]: Outcome(*cells[1:-1]) for cells in lines if len(cells) == len(Outcome._fields) + 2}
         self.file.write("\n")  # Ends a line that a kill cut short.
 
     def _state(self, path: Path) -> tuple:
@@ -106,14 +110,14 @@ def _outcomes(
 
 def _earlier_answers(names: Sequence[str]) -> range:
     """The columns that an earlier run added, if the list is such a run's output. Release 0.2.0 added only three."""
-    for added in (ADDED, ADDED[:3]):
+    for added in (ADDED["signature"], ADDED["text"], Outcome._fields[:3]):
         for start in range(len(names)):
             if tuple(names[start : start + len(added)]) == added:
                 return range(start, start + len(added))
     return range(0)
 
 
-def _kept_columns(header: Sequence[str]) -> dict[int, str]:
+def _kept_columns(header: Sequence[str], added: Sequence[str]) -> dict[int, str]:
     """The list's own columns by their index, with the heading that each gets among the answers."""
     names = [column_name(heading) for heading in header]
     replaced = _earlier_answers(names)
@@ -122,7 +126,7 @@ def _kept_columns(header: Sequence[str]) -> dict[int, str]:
         if index in replaced:
             continue
         heading = name if name in GIVEN else header[index]
-        if name in ADDED:
+        if name in added:
             heading = f"given_{name}"
             while heading in (*names, *kept.values()):
                 heading = f"given_{heading}"
@@ -130,13 +134,13 @@ def _kept_columns(header: Sequence[str]) -> dict[int, str]:
     return kept
 
 
-def _write(listing: Listing, outcomes: Sequence[Outcome], output: Path) -> None:
-    kept = _kept_columns(listing.header)
+def _write(listing: Listing, outcomes: Sequence[Outcome], added: Sequence[str], output: Path) -> None:
+    kept = _kept_columns(listing.header, added)
     with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*kept.values(), *ADDED])
+        writer.writerow([*kept.values(), *added])
         for row, outcome in zip(listing, outcomes, strict=True):
-            writer.writerow([*(row.cells[index] for index in kept), *outcome])
+            writer.writerow([*(row.cells[index] for index in kept), *(getattr(outcome, name) for name in added)])
 
 
 def answer_list(pairs: Path, output: Path, kind: Kind, sources: Sequence[str], jobs: int) -> Counter[str]:
@@ -152,7 +156,7 @@ def answer_list(pairs: Path, output: Path, kind: Kind, sources: Sequence[str], j
     with journal.file, Workers(jobs) as workers:
         arriving = _outcomes(workers, listing, kind, policy, sources, journal)
         outcomes = list(tqdm(arriving, total=len(listing), unit="pair", disable=None))
-    _write(listing, outcomes, output)
+    _write(listing, outcomes, ADDED[kind], output)
     journal_path.unlink()
     answered = [each for each in outcomes if not each.error]
     return Counter(

@@ -45,23 +45,9 @@ def register(subparsers: Subparsers) -> None:
 
 
 def _print(result: "Result", other_hand: dict[str, list[dict]]) -> None:
-    from appliance.answers import log10_lr_in_words, opinion_in_words, strength_in_words
+    from appliance.cli.printing import print_result
 
-    ratio = result.ratio
-    interval = ", interval {:+.2f} to {:+.2f}".format(*ratio.interval) if ratio and ratio.has_interval else ""
-    print(f"{opinion_in_words(ratio)} ({result.light} light)")
-    print(f"log10 LR {log10_lr_in_words(ratio)}{interval}")
-    if ratio:
-        likelier, other = ("first", "second") if ratio.log10_lr >= 0 else ("second", "first")
-        print(f"\nThe writing is {strength_in_words(ratio)} if the {likelier} is true as the {other}:")
-        for number, proposition in enumerate(result.propositions, 1):
-            print(f"  {number}. {proposition}")
-        print("\nSources: " + ", ".join(f"{name} {share:+.2f}" for name, share in ratio.shares.items()))
-    print(f"Model: {result.model}")
-    if result.synthetic:
-        print("Note: A sample is a synthetic specimen, not a person's writing.")
-    for note in result.notes:
-        print(f"Note: {note.text}")
+    print_result(result)
     for place in (*other_hand["questioned"], *other_hand["known"]):
         print(f"Another hand: {place['file']}, page {place['page']}, box {','.join(map(str, place['box']))}")
     if result.doubt:

@@ -126,7 +126,7 @@ def _import(options: argparse.Namespace) -> int:
 
 
 def _identify(options: argparse.Namespace) -> None:
-    from appliance.answers import log10_lr_in_words
+    from appliance.answers import all_log10_lrs_in_words
     from appliance.samples import Original
     from appliance.work.enrolment import identify
 
@@ -139,7 +139,8 @@ def _identify(options: argparse.Namespace) -> None:
         print_json({"candidates": candidates, "match": match, "synthetic": shortlist.synthetic})
         return
     for rank, each in enumerate(shortlist.candidates, 1):
-        print(f"{rank:2}. log10 LR {log10_lr_in_words(each.result.ratio)}  {each.name}  {each.reference}".rstrip())
+        ratios = all_log10_lrs_in_words(each.result.ratio)
+        print(f"{rank:2}. log10 LR {ratios}  {each.name}  {each.reference}".rstrip())
         for note in each.obstacles:
             print(f"    {note.text}")
     print(

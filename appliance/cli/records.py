@@ -10,10 +10,15 @@ from appliance.cli.session import actor, ask_secret, confirm, opened_service, op
 
 
 def register(subparsers: Subparsers) -> None:
-    actions = subparsers.add_parser("case", help="list, report, export or erase cases").add_subparsers(required=True)
+    about = "list, show, report, export or erase cases"
+    actions = subparsers.add_parser("case", help=about).add_subparsers(required=True)
     parser = actions.add_parser("list", help="print them as CSV, newest first")
     parser.add_argument("query", nargs="?", default="", metavar="WORDS")
     parser.set_defaults(run=_list)
+    parser = actions.add_parser("show", help="print one's answer and its examiners' conclusions")
+    parser.add_argument("case", type=positive, metavar="CASE")
+    add_json(parser)
+    parser.set_defaults(run=_show)
     for name, output, about in (("report", "FILE.pdf", "write its report"), ("export", "FILE.zip", "write it, signed")):
         parser = actions.add_parser(name, help=about)
         parser.add_argument("case", type=positive, metavar="CASE")
@@ -58,6 +63,23 @@ def _list(options: argparse.Namespace) -> None:
         sys.stdout.writelines(csv_lines(case_rows(store, actor(), options.query)))
 
 
+def _show(options: argparse.Namespace) -> None:
+    from appliance.cli.printing import print_result
+    from appliance.work.export import case_to_json
+    from appliance.work.reporting import disclose
+    from models.evidence.opinion import SCALE
+
+    with opened_store() as store:
+        case = disclose(store, actor(), options.case, "case.viewed")
+    if options.json:
+        print_json(case_to_json(case))
+        return
+    print(", ".join(filter(None, [f"Case {case.id}", case.reference, case.person, case.created, case.status])))
+    print_result(case.answer.result)
+    for each in case.conclusions:
+        print(f"Concluded by {each.actor}: {SCALE[each.step or 0]}. {each.text}".rstrip())
+
+
 def _write(options: argparse.Namespace) -> None:
     from appliance.disk import replacing
     from appliance.work.export import export
@@ -91,7 +113,7 @@ def _expire(options: argparse.Namespace) -> None:
 
 
 def _verify(options: argparse.Namespace) -> None:
-    from appliance.answers import log10_lr_in_words, opinion_in_words, result_from_json
+    from appliance.answers import all_log10_lrs_in_words, opinion_in_words, result_from_json
     from appliance.work.export import recompute, verify
 
     verified = verify(options.file, options.device)
@@ -99,12 +121,14 @@ def _verify(options: argparse.Namespace) -> None:
     again = recompute(verified) if options.recompute else None
     if options.json:
         ratios = {"log10_lr": given.log10_lr, "recomputed": again.log10_lr if again else None}
+        ratios["log10_lr_stranger"] = given.log10_lr_stranger
+        ratios["recomputed_stranger"] = again.log10_lr_stranger if again else None
         print_json({"device": verified.device, "case": case["id"], **ratios})
         return
     print(f"Case {case['id']} is as device {verified.device} signed it.")
-    print(f"{opinion_in_words(given.ratio)}: log10 LR {log10_lr_in_words(given.ratio)}, model {given.model}.")
+    print(f"{opinion_in_words(given.ratio)}: log10 LR {all_log10_lrs_in_words(given.ratio)}, model {given.model}.")
     if again is not None:
-        print(f"Recomputed from the originals: log10 LR {log10_lr_in_words(again.ratio)}.")
+        print(f"Recomputed from the originals: log10 LR {all_log10_lrs_in_words(again.ratio)}.")
     if not options.device:
         print("Anyone can make a key: check that fingerprint against the device's status page, or give --device.")
 

@@ -9,7 +9,7 @@ import numpy as np
 from reportlab.lib.units import inch, mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
 
-from appliance.answers import log10_lr_in_words, opinion_in_words, strength_in_words
+from appliance.answers import StatedRatio, log10_lr_in_words, opinion_in_words, propositions_of, ratios_of
 from appliance.pictures import Outlines, picture_of, pixels_of
 from appliance.reports.content import CaseReport, SampleFile
 from appliance.reports.drawings import scale
@@ -29,7 +29,6 @@ from appliance.reports.layout import (
 from appliance.reports.text import Text
 from models.evidence.explanation import Exhibit, Panel
 from models.evidence.found import Marks
-from models.evidence.ratio import Ratio
 from models.manifest import model_version
 from models.validation.rates import error_rates
 from scanner.files import read_pages
@@ -86,13 +85,15 @@ def _summary(report: CaseReport) -> Iterator[Flowable]:
     if not report.clock_trusted:
         yield alert("The device's clock has not been set since it last started. Dates in this report may be wrong.")
     yield from heading("Propositions")
-    for number, proposition in enumerate(result.propositions, 1):
+    for number, proposition in enumerate(propositions_of(result), 1):
         yield paragraph(f"{number}.  {proposition}")
     yield from heading("The machine's opinion")
     yield Text(opinion_in_words(result.ratio), 14, bold=True, after=2 * mm)
-    if result.ratio:
-        yield from _ratio(result.ratio)
-    else:
+    if result.log10_lr_stranger is not None:
+        yield paragraph("A signature has two ratios, and this is the opinion of the lower one.")
+    for stated in ratios_of(result):
+        yield from _ratio(stated)
+    if not result.ratio:
         yield paragraph("The likelihood ratio is withheld, because the finding below makes it void.")
     yield from (alert(note.text) for note in result.notes)
     if result.ratio and len(result.ratio.shares) > 1:
@@ -100,15 +101,17 @@ def _summary(report: CaseReport) -> Iterator[Flowable]:
         yield table([("Source", "What it measures", "Share of log10 LR"), *shares], (1, 3, 2))
 
 
-def _ratio(ratio: Ratio) -> Iterator[Flowable]:
+def _ratio(stated: StatedRatio) -> Iterator[Flowable]:
+    ratio = stated.ratio
+    if stated.name:
+        yield Spacer(0, 2 * mm)
+        yield Text(f"{stated.name}: {ratio.opinion.text.lower()}", 10, bold=True)
     yield scale(ratio)
     yield Spacer(0, 2 * mm)
-    likelier, other = (1, 2) if ratio.log10_lr >= 0 else (2, 1)
     interval = ", with an interval of {:+.2f} to {:+.2f}".format(*ratio.interval) if ratio.has_interval else ""
     bound = " It lies at its bound: the calibration data can support no stronger claim." if ratio.bounded else ""
     yield paragraph(
-        f"The writing is {strength_in_words(ratio)} if proposition {likelier} is true as it is if proposition {other} "
-        f"is. The log10 likelihood ratio (LR) is {log10_lr_in_words(ratio)}{interval}.{bound}"
+        f"{stated.sentence} The log10 likelihood ratio (LR) is {log10_lr_in_words(ratio)}{interval}.{bound}"
     )
 
 

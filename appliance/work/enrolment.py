@@ -53,7 +53,8 @@ class Candidate:
     def to_json(self) -> dict[str, Any]:
         answer = result_to_json(self.result)
         person = {"id": self.id, "name": self.name, "reference": self.reference}
-        return person | {name: answer[name] for name in ("log10_lr", "bounded", "light", "notes")}
+        shown = ("log10_lr", "bounded", "log10_lr_stranger", "stranger", "light", "notes")
+        return person | {name: answer[name] for name in shown}
 
 
 @dataclass(frozen=True)

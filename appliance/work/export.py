@@ -13,7 +13,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from appliance.answers import found_to_json, log10_lr_in_words, result_from_json, result_to_json
+from appliance.answers import all_log10_lrs_in_words, found_to_json, result_from_json, result_to_json
 from appliance.samples import Original, edits_from_json, edits_to_json, pages_of
 from appliance.store import samples
 from appliance.store.cases import Answer, Case
@@ -160,14 +160,15 @@ def recompute(verified: Verified) -> Result:
     if not _agree(given, found):
         raise SamehandError(
             "The export says log10 LR {given}, but its files give {found}. Do not rely on it.",
-            given=log10_lr_in_words(given.ratio),
-            found=log10_lr_in_words(found.ratio),
+            given=all_log10_lrs_in_words(given.ratio),
+            found=all_log10_lrs_in_words(found.ratio),
         )
     return found
 
 
-def _agree(one: Result, other: Result) -> bool:
-    """Whether both ratios are withheld, or both are given and are equal within the tolerance."""
-    if one.ratio and other.ratio:
-        return abs(one.ratio.log10_lr - other.ratio.log10_lr) <= TOLERANCE
-    return one.ratio is other.ratio
+def _agree(given: Result, found: Result) -> bool:
+    """Tell whether both results are withheld, or each ratio that was given is found again within the tolerance."""
+    if not (given.ratio and found.ratio):
+        return given.ratio is found.ratio
+    pairs = (given.log10_lr, found.log10_lr), (given.log10_lr_stranger, found.log10_lr_stranger)
+    return all(then is None or (again is not None and abs(then - again) <= TOLERANCE) for then, again in pairs)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import zip_longest
 from pathlib import Path
 
-from appliance.answers import log10_lr_in_words
+from appliance.answers import all_log10_lrs_in_words
 from appliance.reports import content
 from appliance.samples import Original
 from appliance.settings import data_folder
@@ -41,7 +41,7 @@ def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
 def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event:
     what = entry.text
     if entry.action in ("answer.given", "answer.revised"):
-        what += f": log10 LR {log10_lr_in_words(next(answers).result.ratio)}"
+        what += f": log10 LR {all_log10_lrs_in_words(next(answers).result.ratio)}"
     return content.Event(datetime.fromisoformat(entry.created), entry.actor, what)
 
 
@@ -126,7 +126,8 @@ def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> It
     """The machine's answer is left out for cases that wait for an examiner, as it is in the queue."""
     with store.writing() as db:
         audit.record(db, actor, "cases.listed")
-    yield "case", "created", "reference", "person", "clerk", "kind", "status", "light", "log10_lr", "model"
+    answer_columns = "light", "log10_lr", "model", "log10_lr_stranger"
+    yield "case", "created", "reference", "person", "clerk", "kind", "status", *answer_columns
     before = None
     while True:
         with store.reading() as db:
@@ -136,7 +137,8 @@ def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> It
         if not found:
             return
         for case, result in found:
-            answer = ("", "", "") if case.status == "referred" else (case.light, result.log10_lr, result.model)
+            given = case.light, result.log10_lr, result.model, result.log10_lr_stranger
+            answer = ("",) * len(given) if case.status == "referred" else given
             yield case.id, case.created, case.reference, case.person, case.actor, case.kind, case.status, *answer
             before = case.id
 

@@ -107,6 +107,7 @@ def test_an_old_case_has_its_pages_report_and_export(station, stored, tmp_path):
     said += [f"{stored['answer']['log10_lr']:+.2f}", *(each["text"] for each in stored["conclusions"])]
     for text in (examiner.http.get(address).text, text_of(examiner.http.get(f"{address}.pdf").data)):
         assert [words for words in said if words not in text] == []
+        assert "Against a stranger" not in text
     for page in ("chart", "edit/0/0", "picture/0/0", "picture/1/0"):
         assert examiner.http.get(f"{address}/{page}").status_code == 200
     assert stored["reference"] in examiner.http.get(f"/people/{stored['person_id']}").text

@@ -87,6 +87,14 @@ def test_a_box_says_which_writing_is_meant_and_the_answer_says_what_was_used(sit
     assert [post(box=box).status_code for box in ("1,2,3", "0,0,0,5", "9000,0,5,5")] == [400, 400, 422]
 
 
+def test_a_signature_has_a_ratio_against_a_stranger_in_its_answer_and_in_the_schema(site):
+    answer = signatures(site).json()["answer"]
+    assert answer["log10_lr_stranger"] == answer["stranger"]["log10_lr"] and "never seen" in str(answer["stranger"])
+    schemas = site.api("GET", "/openapi.json").json()["components"]["schemas"]
+    assert set(schemas["StrangerRatio"]["required"]) == set(answer["stranger"])
+    assert all({"log10_lr_stranger", "stranger"} <= set(schemas[name]["required"]) for name in ("Answer", "Candidate"))
+
+
 def test_identify_ranks_the_writer_first(site, enrolled):
     shortlist = site.api("POST", "/identify", "examiner", files=uploads(questioned=[sheet(2, 1)])).json()
     assert [each["id"] for each in shortlist["candidates"]] == [enrolled[2], enrolled[1]]

@@ -113,10 +113,29 @@ class Caution(Schema):
     text = _given(String)
 
 
+class StrangerRatio(Schema):
+    log10_lr = _given(Float)
+    interval = _given(List, Float(), validate=Length(equal=2))
+    bounded = _given(Boolean)
+    opinion = _given(Nested, Opinion)
+    sources = _given(Dict, keys=String(), values=Float())
+    proposition = _given(String, metadata=_about("What this ratio weighs the first of `propositions` against."))
+
+
 class Decision(Schema):
-    log10_lr = _given(Float, allow_none=True, metadata=_about("Null where a finding in `notes` withholds the ratio."))
+    log10_lr = _given(
+        Float,
+        allow_none=True,
+        metadata=_about("For a signature, against a practised forger. Null where a finding in `notes` withholds it."),
+    )
     bounded = _given(Boolean, metadata=_about("The ratio lies at its bound, so the evidence is at least this strong."))
-    light = _given(String, validate=OneOf(LIGHTS))
+    log10_lr_stranger = _given(
+        Float,
+        allow_none=True,
+        metadata=_about("Against someone who never saw the signature. Null if withheld, for text, and from 0.2.0."),
+    )
+    stranger = _given(Nested, StrangerRatio, allow_none=True, metadata=_about("That second ratio in full."))
+    light = _given(String, validate=OneOf(LIGHTS), metadata=_about("Green needs both ratios, and either gives red."))
     notes = _given(List, Nested(Caution))
 
 

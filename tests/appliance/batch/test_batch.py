@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from appliance.batch.lists import Listing
 from appliance.batch.runner import FilePair, answers_of
@@ -84,6 +85,8 @@ def test_each_row_uses_its_own_box_of_a_file_and_a_bad_box_spoils_only_its_row(t
         ("opinion", "given_opinion"),
         ("log10_lr,opinion,error,notes", "given_notes"),
         ("id,log10_lr,opinion,error,light,notes", "id"),
+        ("id,log10_lr,opinion,error,light,notes,log10_lr_stranger", "id"),
+        ("log10_lr_stranger", "log10_lr_stranger"),
     ],
 )
 def test_a_users_own_columns_are_kept_and_an_earlier_runs_are_replaced(tmp_path, own, kept):
@@ -92,6 +95,21 @@ def test_a_users_own_columns_are_kept_and_an_earlier_runs_are_replaced(tmp_path,
     (row,) = rows_of(tmp_path / "answers.csv")
     assert ",".join(row) == f"questioned,known,{kept},log10_lr,opinion,error,light,notes"
     assert all(row[name].lower() in name for name in kept.split(","))
+
+
+def test_signatures_get_a_column_for_their_second_ratio(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    known, genuine = (saved(tmp_path, signature(1, number)).name for number in (0, 1))
+    Image.open(known).convert("L").save("traced.jpg", quality=60)
+    rows = "".join(f"{name},{known},mine\n" for name in (genuine, "traced.jpg", "missing.png"))
+    (tmp_path / "pairs.csv").write_text(f"questioned,known,log10_lr_stranger\n{rows}")
+    assert main(["batch", "pairs.csv", "-o", "answers.csv", "--signature", "--jobs", "1"]) == 0
+    answered, withheld, refused = rows_of(tmp_path / "answers.csv")
+    assert list(answered)[-3:] == ["light", "notes", "log10_lr_stranger"]
+    main(["compare", genuine, known, "--signature", "--json"])
+    assert float(answered["log10_lr_stranger"]) == json.loads(capsys.readouterr().out)["log10_lr_stranger"]
+    assert (withheld["light"], withheld["log10_lr_stranger"], refused["log10_lr_stranger"]) == ("amber", "", "")
+    assert answered["given_log10_lr_stranger"] == "mine"
 
 
 def test_each_file_is_analysed_once(tmp_path):
@@ -123,11 +141,11 @@ def test_a_killed_run_resumes_but_not_for_a_file_that_changed(tmp_path):
     assert not output.exists()
     # Marked, so that an answer which was not worked out again can be told.
     stamps = [line.split()[0] for line in journal.read_text().split("\n") if line]
-    journal.write_text("".join(f"{stamp}\t9.5\tStrong\t\tred\tA note.\t.\n" for stamp in stamps) + "cut sh")
+    journal.write_text("".join(f"{stamp}\t9.5\tStrong\t\tred\tA note.\t8.5\t.\n" for stamp in stamps) + "cut sh")
     (tmp_path / names[2]).write_bytes(signature(3).content)
     assert main(arguments) == 0
     assert [row["log10_lr"] == "9.5" for row in rows_of(output)] == [True, False, True] + [False] * 4
-    assert [rows_of(output)[0][name] for name in ("light", "notes")] == ["red", "A note."]
+    assert [rows_of(output)[0][name] for name in ("light", "notes", "log10_lr_stranger")] == ["red", "A note.", "8.5"]
     assert [path.name for path in tmp_path.glob("*answers*")] == ["answers.csv"]
 
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 from appliance.cli import main
 from appliance.samples import Original
 from appliance.settings import Settings
-from appliance.store import vault
+from appliance.store import cases, vault
 from appliance.work import casework
 from appliance.work.service import Service
 from models.evidence.opinion import opinion_of
@@ -35,6 +36,7 @@ from tests.appliance.rig import (
     two_hands,
     whole_box,
 )
+from tests.appliance.signatures import ratio
 from tests.models.scans import overlap
 
 
@@ -171,7 +173,7 @@ def test_a_ratio_at_its_bound_is_given_as_at_least_that(run):
 
 def test_compare_speaks_plainly_and_writes_a_report(run):
     printed = run("compare", signature(1, 2), signature(1, 0), signature(1, 1), "--signature", "--report", "case.pdf")
-    assert "A practised forger" in printed and "synthetic" in printed
+    assert "A practised forger" in printed and "Against a stranger" in printed and "synthetic" in printed
     report = "".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument("case.pdf"))
     assert printed.partition(" (")[0] in report and signature(1, 1).sha256 in report
 
@@ -277,12 +279,20 @@ def test_cases_are_listed_as_text_and_their_exports_verify(run, data):
         questioned, known = (service.extract_sample([signature(1, number)], "signature") for number in (1, 0))
         for name in AWKWARD_NAMES:
             case = casework.open_case(service, "clerk", questioned, [known], reference=name)
+        with store.writing() as db:
+            cases.set_status(db, "clerk", case.id, "finished")
     rows = list(csv.DictReader(io.StringIO(run("case", "list"))))
     assert [row["reference"] for row in reversed(rows)] == [name.replace("=1", "'=1") for name in AWKWARD_NAMES]
+
+    result = case.answer.result
+    assert float(rows[0]["log10_lr_stranger"]) == result.log10_lr_stranger
+    assert run("case", "show", case.id, "--json")["answer"]["log10_lr_stranger"] == result.log10_lr_stranger
+    assert all(words in run("case", "show", case.id) for words in (case.reference, "Against a stranger"))
 
     run("case", "export", case.id, "-o", "case.zip")
     verified = run("verify", "case.zip", "--recompute", "--json")
     assert verified["recomputed"] == verified["log10_lr"] == case.answer.result.log10_lr
+    assert verified["recomputed_stranger"] == verified["log10_lr_stranger"] == result.log10_lr_stranger
     assert "Another device" in run("verify", "case.zip", "--device", "0" * 32, code=3)
     with zipfile.ZipFile("case.zip") as whole:
         for changed in ("case.json", f"files/{signature(1, 1).sha256}"):
@@ -290,6 +300,27 @@ def test_cases_are_listed_as_text_and_their_exports_verify(run, data):
                 for name in whole.namelist():
                     archive.writestr(name, whole.read(name) + b" " * (name == changed))
             assert "altered" in run("verify", "changed.zip", code=3)
+
+
+def test_recomputing_an_export_checks_the_ratio_against_a_stranger_too(run, data):
+    with vault.open_unattended(data) as store:
+        service = Service(store, Settings())
+        questioned, known = (service.extract_sample([signature(1, number)], "signature") for number in (1, 0))
+        unfiled = casework.compare_samples(service, questioned, [known], None)
+        result = unfiled.answer.result
+        shifted = replace(result.ratio, stranger=ratio(result.log10_lr_stranger + 1))
+        wrong = replace(unfiled, answer=replace(unfiled.answer, result=replace(result, ratio=shifted)))
+        case = casework.file_case(service, "clerk", [questioned, known], wrong)
+    run("case", "export", case.id, "-o", "case.zip")
+    assert "against a stranger. Do not rely on it" in run("verify", "case.zip", "--recompute", code=1)
+
+
+def test_identify_gives_both_ratios_of_a_signature(run):
+    run("enroll", "Ann", signature(1, 0), "--signature")
+    (candidate,) = run("identify", signature(1, 1), "--signature", "--json")["candidates"]
+    compared = run("compare", signature(1, 1), signature(1, 0), "--signature", "--json")
+    assert candidate["log10_lr_stranger"] == compared["log10_lr_stranger"] is not None
+    assert f"{compared['log10_lr_stranger']:+.2f} against a stranger" in run("identify", signature(1, 1), "--signature")
 
 
 def test_compare_loads_nothing_that_it_does_not_need(tmp_path):

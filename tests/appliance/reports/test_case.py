@@ -12,11 +12,13 @@ from appliance.reports.text import REGULAR, getFont, visual
 from models.evidence.explanation import Exhibit, Panel, Row
 from models.evidence.light import Light
 from models.evidence.notes import Note
+from models.evidence.opinion import STRANGER_PROPOSITION
 from models.evidence.ratio import Ratio
 from models.evidence.result import Result
 from models.manifest import model_version
 from scanner.files import encode
 from scanner.specimens import Specimen, draw
+from tests.appliance.signatures import ratio, result_of
 
 NOON = datetime(2031, 3, 4, 12, tzinfo=UTC)
 
@@ -95,6 +97,22 @@ def test_a_ratio_at_its_bound_says_at_least_and_shows_no_interval_of_no_width(re
     result = replace(report.result, ratio=Ratio(log10_lr, (log10_lr, log10_lr), {}, bounded=True))
     text = text_of(case_report(replace(report, result=result)))
     assert all(each in text for each in words) and "interval" not in text
+
+
+def test_a_signatures_report_has_both_ratios_and_an_old_one_only_its_own(report):
+    result = result_of(1.25, -2.5)
+    text = text_of(case_report(replace(report, result=result)))
+    for expected in (
+        f"3. {STRANGER_PROPOSITION}",
+        "The machine's opinion Moderately strong support for different writers",
+        "Against a practised forger: moderate support for the same writer",
+        "about 18 times as probable if proposition 1 is true as it is if proposition 2 is",
+        "about 320 times as probable if proposition 3 is true as it is if proposition 1 is",
+        "-2.75 to -2.25",
+    ):
+        assert expected in text
+    old = text_of(case_report(replace(report, result=replace(result, ratio=ratio(1.25)))))
+    assert "is +1.25" in old and "Against a stranger" not in old and STRANGER_PROPOSITION not in old
 
 
 def test_what_users_type_stays_text_at_any_length(report):
