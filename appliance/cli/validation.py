@@ -40,12 +40,19 @@ def _validate(options: argparse.Namespace) -> None:
         raise UsageError("The report is a PDF. End its name in .pdf.")
     with replacing(options.report) as draft, Workers(jobs_of(options)) as workers:
         validation = validate(workers, options.pairs, options.kind, policy(data_folder(), load_settings()))
-        rows = figure_rows(validation.trials)
-        draft.write_bytes(validation_report(validation, rows, datetime.now()))
-    for name, value, interval in rows:
-        print(f"{name:<52}{value:>8}  ({interval})")
+        tables = [figure_rows(each.trials) for each in validation.measurements]
+        draft.write_bytes(validation_report(validation, tables, datetime.now()))
+    for measurement, rows in zip(validation.measurements, tables, strict=True):
+        if measurement.name:
+            print(f"{measurement.name}, on {len(measurement.conditions)} pairs:")
+        for name, value, interval in rows:
+            print(f"{name:<52}{value:>8}  ({interval})")
+        print()
+    for sentence in validation.unmeasured:
+        print(sentence)
     withheld = f", {validation.withheld} withheld" if validation.withheld else ""
-    print(f"{len(validation.conditions)} pairs{withheld}, {validation.refusals.total()} refused: {options.report}")
+    drawn = f", and {validation.drawn} more drawn between signers" if validation.drawn else ""
+    print(f"{validation.listed} pairs{withheld}, {validation.refusals.total()} refused{drawn}: {options.report}")
 
 
 def _calibrate(options: argparse.Namespace) -> None:

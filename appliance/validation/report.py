@@ -1,19 +1,20 @@
 """The report of a validation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from importlib.metadata import version
+from typing import NamedTuple
 
 import numpy as np
 from reportlab.lib.units import mm
-from reportlab.platypus import Flowable
+from reportlab.platypus import Flowable, PageBreak
 from scipy.special import ndtri
 
 from appliance.reports.drawings import Axis, plot
 from appliance.reports.layout import WIDTH, alert, caption, document, heading, moment, paragraph, table, title
 from appliance.validation.figures import RESAMPLES, Trials, cross_entropy, error_curve, figures, intervals
-from appliance.validation.lists import Validation
-from models.evidence.opinion import PROPOSITIONS, SCALE, opinion_of
+from appliance.validation.lists import Measurement, Validation
+from models.evidence.opinion import SCALE, opinion_of
 from models.manifest import model_version
 from models.validation.metrics import cllr, eer, pav
 
@@ -42,48 +43,44 @@ PLOT_SIZE = 0.56 * WIDTH, 72 * mm
 DET_TICKS = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6)
 
 
-def figure_rows(trials: Trials) -> list[tuple[str, str, str]]:
-    """Each figure's name, value and interval, as they are printed."""
+class FigureRow(NamedTuple):
+    """One figure, as it is printed."""
+
+    name: str
+    value: str
+    interval: str
+
+
+def figure_rows(trials: Trials) -> list[FigureRow]:
     bounds = intervals(trials)
     rows = []
     for name, value in figures(trials.log10_lr, trials.same, trials.light).items():
         form = ".3f" if name.startswith("cllr") else ".2%"
-        rows.append((NAMES[name], f"{value:{form}}", " to ".join(f"{end:{form}}" for end in bounds[name])))
+        rows.append(FigureRow(NAMES[name], f"{value:{form}}", " to ".join(f"{end:{form}}" for end in bounds[name])))
     return rows
 
 
-def validation_report(validation: Validation, rows: list[tuple[str, str, str]], issued: datetime) -> bytes:
-    trials, site_calibrated = validation.trials, validation.policy.calibration is not None
+def validation_report(validation: Validation, tables: Sequence[Sequence[FigureRow]], issued: datetime) -> bytes:
+    """Return the PDF. `tables` has the `figure_rows` of each of the validation's measurements."""
+    site_calibrated = validation.policy.calibration is not None
+    drawn = f", and {validation.drawn:,} more drawn between its signers" if validation.drawn else ""
     facts = [
-        ("List", validation.name),
+        ("List", f"{validation.name}, with {validation.listed:,} pairs{drawn}"),
         ("SHA-256", validation.sha256),
-        ("Pairs", f"{trials.same.sum():,} by the same writer and {(~trials.same).sum():,} by different writers"),
-        ("Writers", f"{trials.writer_count:,}, as far as the list tells them apart"),
-        ("Refused", f"{validation.refusals.total():,} pairs, each counted as a ratio of 1"),
-        ("Withheld", f"{validation.withheld:,} pairs, each counted as amber and as a ratio of 1"),
-        ("Propositions", "\n".join(PROPOSITIONS[validation.kind])),
+        ("Refused", f"{validation.refusals.total():,} of the list's pairs, each counted as a ratio of 1"),
+        ("Withheld", f"{validation.withheld:,} of the list's pairs, each counted as amber and as a ratio of 1"),
         ("Model", f"{model_version()}, with {'this site’s' if site_calibrated else 'the shipped'} calibration"),
         (
             "Lights",
             f"From a log10 LR of ±{validation.policy.light_threshold:g}, unless a finding acts on the light",
         ),
     ]
-    story = [title("Validation report"), table(facts, (1, 6), header=False)]
-    if trials.writer_count < FEW_WRITERS:
-        story.append(alert(f"With fewer than {FEW_WRITERS} writers, even the intervals below are unreliable."))
+    story = [title("Validation report"), table(facts, (1, 6), header=False), *map(alert, validation.unmeasured)]
     if site_calibrated:
         story.append(alert("If the site's calibration was fitted on these writers, the figures are too good."))
-    story += [
-        *heading("Figures"),
-        table([("Figure", "Value", "95% interval"), *rows], (5, 1.5, 2.5)),
-        caption(
-            "Cllr is the cost of the ratios: 0 is perfect and 1 says nothing. Cllr_min is what perfect calibration "
-            f"would leave. Intervals come from {RESAMPLES} bootstrap draws of writers. Where no error was seen, the "
-            "upper end is the rate at which this many writers would still show none one time in twenty."
-        ),
-        *_tallies(validation),
-        *_plots(trials),
-    ]
+    for number, (measurement, rows) in enumerate(zip(validation.measurements, tables, strict=True)):
+        story += [PageBreak()] if number else []
+        story += _measurement(measurement, rows)
     if validation.refusals:
         refused = [(str(count), why) for why, count in validation.refusals.most_common(REFUSALS_SHOWN)]
         story += [*heading("The most frequent refusals"), table([("Pairs", "Reason"), *refused], (1, 9))]
@@ -91,9 +88,33 @@ def validation_report(validation: Validation, rows: list[tuple[str, str, str]], 
     return document(story, "Validation report", footer, validation.synthetic)
 
 
-def _tallies(validation: Validation) -> Iterator[Flowable]:
-    ratios, same = validation.trials.log10_lr, validation.trials.same
-    steps, conditions = np.array([opinion_of(ratio).step for ratio in ratios]), np.array(validation.conditions)
+def _measurement(measurement: Measurement, rows: Sequence[FigureRow]) -> Iterator[Flowable]:
+    trials = measurement.trials
+    if measurement.name:
+        yield title(measurement.name)
+        yield caption("The ratios below are those against this alternative. The lights follow both ratios.")
+    facts = [
+        ("Propositions", "\n".join(measurement.propositions)),
+        ("Pairs", f"{trials.same.sum():,} by the same writer and {(~trials.same).sum():,} by different writers"),
+        ("Writers", f"{trials.writer_count:,}, as far as the list tells them apart"),
+    ]
+    yield table(facts, (1, 6), header=False)
+    if trials.writer_count < FEW_WRITERS:
+        yield alert(f"With fewer than {FEW_WRITERS} writers, even the intervals below are unreliable.")
+    yield from heading("Figures")
+    yield table([("Figure", "Value", "95% interval"), *rows], (5, 1.5, 2.5))
+    yield caption(
+        "Cllr is the cost of the ratios: 0 is perfect and 1 says nothing. Cllr_min is what perfect calibration "
+        f"would leave. Intervals come from {RESAMPLES} bootstrap draws of writers. Where no error was seen, the "
+        "upper end is the rate at which this many writers would still show none one time in twenty."
+    )
+    yield from _tallies(measurement)
+    yield from _plots(trials)
+
+
+def _tallies(measurement: Measurement) -> Iterator[Flowable]:
+    ratios, same = measurement.trials.log10_lr, measurement.trials.same
+    steps, conditions = np.array([opinion_of(ratio).step for ratio in ratios]), np.array(measurement.conditions)
 
     def counts(chosen: np.ndarray) -> tuple[str, str]:
         return f"{(chosen & same).sum():,}", f"{(chosen & ~same).sum():,}"
@@ -103,7 +124,7 @@ def _tallies(validation: Validation) -> Iterator[Flowable]:
     yield table([("Opinion", "Same writer", "Different writers"), *given], (5, 1.5, 2.5))
     yield from heading("By kind of sample")
     kinds = [("Kind", "Same writer", "Different writers", "Cllr", "EER")]
-    for condition in sorted(set(validation.conditions) - {""}):
+    for condition in sorted(set(measurement.conditions) - {""}):
         chosen = conditions == condition
         part = ratios[chosen], same[chosen]
         scores = (f"{cllr(*part):.3f}", f"{eer(*part):.2%}") if len(set(same[chosen])) == 2 else ("–", "–")

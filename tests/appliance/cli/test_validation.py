@@ -62,7 +62,7 @@ def test_validate_scores_the_answers_of_batch_however_the_list_was_saved(run, tm
 
 
 def test_validate_counts_the_lights_that_were_lit_findings_included(run, tmp_path):
-    """At this threshold no ratio lights anything, but a wholly different signature is red all the same."""
+    """At this threshold no ratio lights anything, and the traced signature's is withheld."""
     (tmp_path / "data").mkdir()
     (tmp_path / "data/settings.toml").write_text("[counter]\nlight_threshold = 4")
     known, genuine, other = (saved(tmp_path, signature(*each)).name for each in ((1, 0), (1, 1), (5, 0)))
@@ -70,7 +70,7 @@ def test_validate_counts_the_lights_that_were_lit_findings_included(run, tmp_pat
     rows = [(genuine, known, 1), (other, known, 0), ("traced.jpg", known, 0)]
     pairs = write("pairs.csv", ("questioned", "known", "same"), rows)
     printed = run("validate", pairs, "--report", "report.pdf", "--signature", "--jobs", 1)[1]
-    assert re.search(r"Different writers given amber +50.00%", printed) and "3 pairs, 1 withheld" in printed
+    assert re.search(r"Different writers given amber +100.00%", printed) and "3 pairs, 1 withheld" in printed
     assert re.search(r"The same writer given amber +100.00%", printed)
 
 
@@ -78,7 +78,47 @@ def test_validate_takes_signatures(run, tmp_path):
     rows = [(f"signature-{role}.png", "signature-known.png", int(role == "same")) for role in ("same", "other")]
     pairs = write("pairs.csv", ("questioned", "known", "same"), rows)
     assert run("validate", pairs, "--report", "report.pdf", "--signature", "--jobs", 1)[0] == 0
-    assert "practised forger" in text_of((tmp_path / "report.pdf").read_bytes())
+    text = text_of((tmp_path / "report.pdf").read_bytes())
+    assert "Against a practised forger" in text and "the ratio against a stranger was not measured" in text
+
+
+@pytest.fixture
+def signed(tmp_path):
+    """Each of two signers' reference and further signature, and then a third hand's signature."""
+    return [saved(tmp_path, signature(*each)).name for each in ((1, 0), (1, 1), (2, 0), (2, 1), (5, 0))]
+
+
+def test_validate_measures_one_ratio_on_forgeries_and_the_other_on_other_signers(run, tmp_path, signed):
+    card, slip, other_card, other_slip, forgery = signed
+    rows = [(slip, card, 1), (other_slip, other_card, 1), (forgery, card, 0), (slip, other_card, 0)]
+    pairs = write("pairs.csv", ("questioned", "known", "same"), rows)
+    printed = run("validate", pairs, "--report", "report.pdf", "--signature", "--jobs", 1)[1]
+    assert "Against a practised forger, on 3 pairs" in printed and "Against a stranger, on 4 pairs" in printed
+    assert "4 pairs, 0 refused, and 1 more drawn" in printed
+
+    every = write("every.csv", ("questioned", "known", "same"), [*rows, (other_slip, card, 0)])
+    run("batch", every, "-o", "answers.csv", "--signature", "--jobs", 1)
+    answers = list(csv.DictReader((tmp_path / "answers.csv").open()))
+    expected = []
+    for column, chosen in (("log10_lr", (0, 1, 2)), ("log10_lr_stranger", (0, 1, 3, 4))):
+        ratios = np.array([float(answers[row][column]) for row in chosen])
+        expected.append(f"{cllr(ratios, np.array(chosen) < 2):.3f}")
+    for text in (printed, text_of((tmp_path / "report.pdf").read_bytes())):
+        assert re.findall(r"Cllr +(\d\.\d+)", text) == expected
+
+
+def test_a_list_without_forgeries_measures_strangers_alone_and_a_column_says_which_rows_are_forged(run, signed):
+    card, slip, other_card, other_slip, third = signed
+
+    def validated(*rows):
+        pairs = write("pairs.csv", ("questioned", "known", "same", "forged"), rows)
+        return run("validate", pairs, "--report", "report.pdf", "--signature", "--jobs", 1)
+
+    code, printed = validated((slip, card, 1, ""), (other_slip, other_card, 1, ""))
+    assert code == 0 and "Against a stranger, on 4 pairs" in printed and "The list has no forgeries" in printed
+    assert "Against a stranger, on 2 pairs" in validated((slip, card, 1, 0), (third, card, 0, 0))[1]
+    assert "Line 2 has 1 under both" in validated((slip, card, 1, 1), (third, card, 0, 1))[1]
+    assert "pairs by one writer and pairs by two" in validated()[1]
 
 
 @pytest.mark.parametrize(
