@@ -12,7 +12,7 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from appliance.answers import ratio_in_figures
+from appliance.answers import propositions_of, ratio_in_figures, ratios_of
 from appliance.samples import first_page_with_writing
 from appliance.settings import is_packaged
 from appliance.station.station import Station
@@ -28,6 +28,7 @@ from webui.api import create_api
 from webui.language import LANGUAGES, _, language, moment, translated_error
 from webui.pages import access, admin, desk, forms, kiosk, people
 from webui.protection import MAX_UPLOAD_BYTES, at_the_device, failure_of, protect
+from webui.verdicts import verdict_of
 
 
 def _failure(message: str, status: int) -> ResponseReturnValue:
@@ -96,7 +97,10 @@ def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False)
     app.jinja_env.filters.update(
         error_message=translated_error,
         moment=moment,
+        propositions_of=propositions_of,
         ratio_in_figures=ratio_in_figures,
+        ratios_of=ratios_of,
+        verdict_of=verdict_of,
         first_page_with_writing=first_page_with_writing,
         signed="{:+.2f}".format,
         figure=_figure,

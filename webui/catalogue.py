@@ -14,7 +14,7 @@ from appliance.samples import PROVENANCE
 from appliance.store.audit import ACTIONS
 from appliance.store.cases import STATUSES
 from appliance.system.precompile import PACKAGES, import_all
-from models.evidence.opinion import PROPOSITIONS, SCALE
+from models.evidence.opinion import PROPOSITIONS, SCALE, STRANGER_PROPOSITION
 from models.features import macro
 from models.text import letter_panels
 from scanner.errors import SamehandError
@@ -65,6 +65,7 @@ def _marked_messages() -> Iterator[str]:
 
 def messages() -> Iterator[str]:
     yield from _marked_messages()
+    yield STRANGER_PROPOSITION
     for table in (SCALE, STATUSES, ACTIONS, PROVENANCE):
         yield from table.values()
     for names in (*PROPOSITIONS.values(), macro.NAMES, letter_panels.FEATURE_NAMES):

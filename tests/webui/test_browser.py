@@ -9,10 +9,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from appliance.answers import opinion_in_words
 from appliance.samples import Original
 from appliance.work import export
-from models.evidence.opinion import SCALE
+from models.evidence.opinion import SCALE, STRANGER_PROPOSITION
 from scanner.files import encode, read_pages
 from scanner.page import Page
 from tests.appliance.rig import (
@@ -29,7 +28,9 @@ from tests.appliance.rig import (
     two_hands,
     wait_for,
 )
+from tests.appliance.signatures import result_of
 from tests.webui.visitors import DESKTOP, PASSWORD, serving, uploads, visiting
+from webui.verdicts import verdict_of
 
 in_both_languages = pytest.mark.parametrize(("language", "script"), [("en", "latin"), ("ar", "arabic")])
 
@@ -57,7 +58,7 @@ def answer_shown(visitor, site, after=None):
     case = visit.case
     assert case, visit.problem
     expect(visitor.page.locator(".case-number")).to_have_text(re.compile(rf"\b{case.id}\b"))
-    visitor.sees(opinion_in_words(case.answer.result.ratio), ".verdict")
+    visitor.sees(verdict_of(case.answer.result).headline, ".verdict")
     expect(visitor.page.locator(f".verdict.{case.light}")).to_be_visible()
     expect(visitor.page.locator(f".lamp.{case.light}.lit")).to_be_visible()
     assert lit(site.station) - {"signature"} == {case.light}
@@ -196,6 +197,47 @@ def test_a_signature_whose_box_is_corrected(site, browser):
         clerk.sees("A practised forger")
         clerk.follow("Why?")
         clerk.sees_pictures(".overlay img", 1)
+
+
+@pytest.mark.parametrize("language", ["en", "ar"])
+def test_two_ratios_that_disagree_fit_the_kiosk_and_the_desk(site, browser, language, monkeypatch):
+    def marked_steps(visitor):
+        return [each.get_attribute("title") for each in visitor.page.locator(".scale [aria-current]").all()]
+
+    result = result_of(-1.25, 2.5, stranger_bounded=True)
+    monkeypatch.setattr("appliance.work.service.compare", lambda *arguments, **options: result)
+    site.station.counter.set_kind(None, "signature")
+    with visiting(browser, site.url, "examiner", language) as visitor:
+        give(visitor, "known", signature(1, 0))
+        give(visitor, "questioned", signature(1, 1))
+        case, steps = answer_shown(visitor, site), [visitor.say(SCALE[-2]), visitor.say(SCALE[3])]
+        visitor.sees("It looks like an imitation of this person's signature", ".verdict.red")
+        assert marked_steps(visitor) == steps
+        assert visitor.page.locator(".reasons").evaluate("box => box.scrollHeight <= box.clientHeight")
+        visitor.check_page(fits=True)
+        if language == "en":
+            visitor.sees("about 18 times as probable from a practised forger as from this person")
+            visitor.sees("at least 310 times as probable from this person as from a stranger")
+        for path in (visitor.page.get_attribute("#why", "href"), f"/desk/{case.id}"):
+            visitor.go(path)
+            visitor.sees(STRANGER_PROPOSITION)
+            expect(visitor.page.locator("[data-log10-lr]")).to_contain_text(["-1.25", "+2.50"])
+        assert marked_steps(visitor) == steps
+        visitor.check_page()
+
+
+def test_the_shortlist_for_a_signature_has_both_ratios(site, browser):
+    site.api("POST", "/people", files=uploads(files=[signature(4, 0)]), data={"name": "Signer 4", "kind": "signature"})
+    shortlist = site.api("POST", "/identify", files=uploads(questioned=[signature(4, 1)]), data={"kind": "signature"})
+    first = shortlist.json()["candidates"][0]
+    with visiting(browser, site.url, "examiner", screen=DESKTOP) as examiner:
+        examiner.go("/desk/identify")
+        examiner.field("Kind").select_option("signature")
+        examiner.choose("[name=files]", signature(4, 1))
+        examiner.press("Search")
+        expect(examiner.page.locator("#results thead .number")).to_contain_text(["stranger", "forger"])
+        ratios = [f"{first[name]:+.2f}" for name in ("log10_lr_stranger", "log10_lr")]
+        expect(examiner.page.locator("#results tbody tr").first.locator(".number")).to_contain_text(ratios)
 
 
 def test_a_sheet_in_two_hands_is_amber_and_referred_until_the_clerk_confirms(site, browser):
