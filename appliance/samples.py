@@ -65,6 +65,16 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Confirmation:
+    """The conclusion on which a case's questioned signature became a reference. The case may since have been erased."""
+
+    case_id: int
+    examiner: str
+    concluded: str
+    """This is when the examiner gave the conclusion."""
+
+
+@dataclass(frozen=True)
 class PageRecord:
     """What the screens need to know of a page, in the pixels of `Page.grey`."""
 

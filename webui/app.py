@@ -21,6 +21,7 @@ from appliance.store.keys import MIN_PASSPHRASE
 from appliance.store.users import MIN_PASSWORD
 from appliance.work.jobs import png
 from models.evidence.opinion import SCALE
+from models.signatures.references import MOST as MOST_REFERENCES
 from scanner.errors import SamehandError
 from scanner.page import Raster
 from webui import sessions
@@ -90,6 +91,7 @@ def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False)
         LANGUAGES=LANGUAGES,
         MIN_PASSPHRASE=MIN_PASSPHRASE,
         MIN_PASSWORD=MIN_PASSWORD,
+        MOST_REFERENCES=MOST_REFERENCES,
         PAGE_ROWS=forms.PAGE_ROWS,
         SCALE=SCALE,
         STATUSES=STATUSES,

@@ -40,6 +40,10 @@ def add_one_hand(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--one-hand", action="store_true", help="confirm that each sample is in one person's hand")
 
 
+def add_consent(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--consent", action="store_true", help="the writer has agreed to be enrolled")
+
+
 def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=positive, metavar="N", help="processes to use (default: one a core, up to 4)")
 

@@ -6,11 +6,22 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from appliance.cli.options import Subparsers, add_jobs, add_json, add_kind, add_one_hand, jobs_of, print_json
+from appliance.cli.options import (
+    Subparsers,
+    add_consent,
+    add_jobs,
+    add_json,
+    add_kind,
+    add_one_hand,
+    jobs_of,
+    positive,
+    print_json,
+)
 from appliance.cli.session import actor, confirm, opened_service, opened_store
 
 if TYPE_CHECKING:
     from appliance.samples import Provenance
+    from appliance.store.database import Store
     from appliance.work.enrolment import Enrolment
 
 NOT_SAMPLES = {"thumbs.db", "desktop.ini"}
@@ -21,14 +32,18 @@ def _add_provenance(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--date", type=date.fromisoformat, metavar="YYYY-MM-DD", help="when it was written")
     parser.add_argument("--obtained", choices=("witnessed", "collected"), default="")
     parser.add_argument("--medium", choices=("original", "copy"), default="")
-    parser.add_argument("--consent", action="store_true", help="the writer has agreed to be enrolled")
+    add_consent(parser)
+
+
+def _add_person(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--reference", default="", help="the site's own number for them, which tells namesakes apart")
 
 
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("enroll", aliases=["enrol"], help="keep known samples of a person")
-    parser.add_argument("name", metavar="NAME")
+    _add_person(parser)
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
-    parser.add_argument("--reference", default="", help="the site's own number for them, which tells namesakes apart")
     _add_provenance(parser)
     parser.set_defaults(run=_enroll)
 
@@ -45,14 +60,23 @@ def register(subparsers: Subparsers) -> None:
     add_json(parser)
     parser.set_defaults(run=_identify)
 
-    actions = subparsers.add_parser("person", help="list or erase enrolled people").add_subparsers(required=True)
+    about = "list, show or erase enrolled people, or withdraw a sample"
+    actions = subparsers.add_parser("person", help=about).add_subparsers(required=True)
     parser = actions.add_parser("list", help="list them, newest first")
     parser.add_argument("query", nargs="?", default="", metavar="WORDS")
     add_json(parser)
     parser.set_defaults(run=_list)
+    parser = actions.add_parser("show", help="list a person's samples with their provenance, oldest first")
+    _add_person(parser)
+    add_json(parser)
+    parser.set_defaults(run=_show)
+    parser = actions.add_parser("withdraw", help="stop using one of a person's samples")
+    _add_person(parser)
+    parser.add_argument("sample", type=positive, metavar="SAMPLE", help="its number, as 'person show' gives it")
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+    parser.set_defaults(run=_withdraw)
     parser = actions.add_parser("erase", help="erase a person, their samples and their cases")
-    parser.add_argument("name", metavar="NAME")
-    parser.add_argument("--reference", default="")
+    _add_person(parser)
     parser.add_argument("--yes", action="store_true", help="do not ask")
     parser.set_defaults(run=_erase)
 
@@ -160,14 +184,45 @@ def _list(options: argparse.Namespace) -> None:
         print(f"{each.name}\t{each.reference}\t{each.texts} text\t{each.signatures} signature")
 
 
-def _erase(options: argparse.Namespace) -> None:
-    from appliance.store import erasure, people
+def _person_id(store: "Store", options: argparse.Namespace) -> int:
+    from appliance.store import people
     from appliance.store.database import NotFound
 
+    with store.reading() as db:
+        if not (person_id := people.find(db, options.name, options.reference)):
+            raise NotFound("There is no such person. They may have been erased.")
+    return person_id
+
+
+def _show(options: argparse.Namespace) -> None:
+    from appliance.work.enrolment import view_samples
+    from appliance.work.export import sample_to_json
+    from appliance.work.reporting import provenance_in_words
+
     with opened_store() as store:
-        with store.reading() as db:
-            if not (person_id := people.find(db, options.name, options.reference)):
-                raise NotFound("There is no such person. They may have been erased.")
+        enrolled = view_samples(store, actor(), _person_id(store, options))
+    if options.json:
+        print_json({"samples": list(map(sample_to_json, enrolled))})
+        return
+    for each in enrolled:
+        print(f"{each.id}\t{each.kind}\t{each.files[0]['name']}\t{each.created}\t{provenance_in_words(each)}".rstrip())
+
+
+def _withdraw(options: argparse.Namespace) -> None:
+    from appliance.work.enrolment import withdraw
+
+    with opened_service() as service:
+        person_id = _person_id(service.store, options)
+        confirm(options, f"Stop using sample {options.sample} of {options.name}?")
+        withdraw(service, actor(), person_id, options.sample)
+    print("Withdrawn. The cases that were answered with it keep it.")
+
+
+def _erase(options: argparse.Namespace) -> None:
+    from appliance.store import erasure
+
+    with opened_store() as store:
+        person_id = _person_id(store, options)
         confirm(options, f"Erase {options.name}, with all their samples and cases, for good?")
         erasure.erase_person(store, actor(), person_id)
     print("Erased. Backups and exports made earlier still hold their data.")

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from appliance.cli.access import new_guard, show_recovery_code
-from appliance.cli.options import Subparsers, add_json, positive, print_json
+from appliance.cli.options import Subparsers, add_consent, add_json, positive, print_json
 from appliance.cli.session import actor, ask_secret, confirm, opened_service, opened_store
 
 
 def register(subparsers: Subparsers) -> None:
-    about = "list, show, report, export or erase cases"
+    about = "list, show, report, export or erase cases, or take a reference from one"
     actions = subparsers.add_parser("case", help=about).add_subparsers(required=True)
     parser = actions.add_parser("list", help="print them as CSV, newest first")
     parser.add_argument("query", nargs="?", default="", metavar="WORDS")
@@ -24,6 +24,10 @@ def register(subparsers: Subparsers) -> None:
         parser.add_argument("case", type=positive, metavar="CASE")
         parser.add_argument("-o", "--output", type=Path, required=True, metavar=output)
         parser.set_defaults(run=_write, paper=name)
+    parser = actions.add_parser("add-reference", help="add its confirmed signature to the person's references")
+    parser.add_argument("case", type=positive, metavar="CASE")
+    add_consent(parser)
+    parser.set_defaults(run=_add_reference)
     parser = actions.add_parser("erase", help="erase one")
     parser.add_argument("case", type=positive, metavar="CASE")
     parser.add_argument("--yes", action="store_true", help="do not ask")
@@ -92,12 +96,26 @@ def _write(options: argparse.Namespace) -> None:
             draft.write_bytes(export(service.store, actor(), options.case))
 
 
+def _add_reference(options: argparse.Namespace) -> None:
+    from appliance.work.confirmation import add_reference
+
+    with opened_service() as service:
+        sample = add_reference(service, actor(), options.case, options.consent)
+    print(f"The signature of case {options.case} is now a reference, as sample {sample.id}.")
+
+
 def _erase(options: argparse.Namespace) -> None:
+    from appliance.store import cases
     from appliance.store.erasure import erase_case
+    from appliance.work.confirmation import reference_from
 
     with opened_store() as store:
+        with store.reading() as db:
+            reference = reference_from(db, cases.get(db, options.case))
         confirm(options, f"Erase case {options.case} for good?")
         erase_case(store, actor(), options.case)
+    if reference:
+        print(f"Its signature stays a reference, as sample {reference.id}. 'samehand person withdraw' removes it.")
 
 
 def _expire(options: argparse.Namespace) -> None:

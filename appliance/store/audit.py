@@ -37,6 +37,7 @@ ACTIONS = {
     "person.added": "Person added",
     "person.erased": "Person erased",
     "person.viewed": "Person viewed",
+    "sample.confirmed": "Signature added to the references",
     "sample.described": "Provenance recorded",
     "sample.enrolled": "Sample enrolled",
     "sample.withdrawn": "Sample withdrawn",

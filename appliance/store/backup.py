@@ -1,6 +1,7 @@
 """Backups: the encrypted database with the settings inside it, followed by its wrapped keys."""
 
 import fcntl
+import json
 import os
 import shutil
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from appliance.disk import replacing, write_whole
 from appliance.settings import SETTINGS_FILE
-from appliance.store import audit, erasure
+from appliance.store import audit, erasure, people, samples
 from appliance.store.database import (
     DATABASE_FILE,
     Conflict,
@@ -63,17 +64,27 @@ def keys_of(path: Path) -> Keys:
     return Keys(trailer)
 
 
+def _repeat_withdrawal(restored: Transaction, person_id: int, sample_id: int) -> None:
+    if (sample := samples.get(restored, sample_id)).enrolled:
+        samples.withdraw(restored, "system:restore", sample)
+        people.set_entries(restored, person_id, {})
+        samples.mark_stale(restored, person_id)
+
+
 def _repeat_erasures(restored: Transaction, data: Path, key: bytes) -> None:
-    """Whoever was erased since the backup stays erased, if the store being replaced can still say who."""
+    """What was erased or withdrawn since the backup stays so, if the store being replaced can still say what."""
+    removals = "SELECT * FROM audit WHERE id > ? AND (action LIKE '%.erased' OR action = 'sample.withdrawn')"
     last = audit.latest(restored, 1)[0]
     later = []
     with suppress(StoreFault), faults_explained(), closing(connect(data / DATABASE_FILE, key)) as old:
         if old.value("SELECT hash FROM audit WHERE id = ?", last.id) == last.hash:
-            later = old.rows("SELECT * FROM audit WHERE id > ? AND action LIKE '%.erased'", last.id)
+            later = old.rows(removals, last.id)
     for entry in later:
         with suppress(NotFound):
             if entry["action"] == "case.erased":
                 erasure.delete_case(restored, "system:restore", entry["case_id"])
+            elif entry["action"] == "sample.withdrawn":
+                _repeat_withdrawal(restored, entry["person_id"], json.loads(entry["detail"])["sample"])
             else:
                 erasure.delete_person(restored, "system:restore", entry["person_id"])
 

@@ -4,7 +4,16 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from appliance.samples import Extraction, Original, PageRecord, Provenance, Sample, edits_from_json, edits_to_json
+from appliance.samples import (
+    Confirmation,
+    Extraction,
+    Original,
+    PageRecord,
+    Provenance,
+    Sample,
+    edits_from_json,
+    edits_to_json,
+)
 from appliance.store import audit
 from appliance.store.database import NotFound, Transaction, now
 from models.edits import Edits
@@ -28,9 +37,18 @@ class StoredSample:
     actor: str
     files: tuple[dict[str, Any], ...]
     """The name and SHA-256 of each original."""
+    confirmation: Confirmation | None
+    """Only a reference that was a case's questioned signature has one."""
+
+    @property
+    def places_found(self) -> int:
+        """This is how many signatures, or pages of writing, were found when it was stored."""
+        return sum(len(page.found) for page in self.pages)
 
 
-def add(db: Transaction, actor: str, sample: Sample, person_id: int | None = None) -> int:
+def add(
+    db: Transaction, actor: str, sample: Sample, person_id: int | None = None, confirmation: Confirmation | None = None
+) -> int:
     extraction = sample.extraction
     sample_id = db.insert(
         "samples",
@@ -43,6 +61,7 @@ def add(db: Transaction, actor: str, sample: Sample, person_id: int | None = Non
         leaves=json.dumps(list(map(asdict, extraction.pages))),
         edits=json.dumps(edits_to_json(sample.edits)),
         provenance=json.dumps(asdict(sample.provenance)),
+        confirmation=json.dumps(asdict(confirmation)) if confirmation else None,
         created=now(),
         actor=actor,
     )
@@ -62,6 +81,7 @@ def get(db: Transaction, sample_id: int) -> StoredSample:
         "pages": tuple(PageRecord(**page) for page in json.loads(row.pop("leaves"))),
         "edits": edits_from_json(json.loads(row["edits"])),
         "provenance": Provenance(**json.loads(row["provenance"])),
+        "confirmation": Confirmation(**json.loads(row["confirmation"])) if row["confirmation"] else None,
         "files": tuple(db.rows("SELECT name, sha256 FROM originals WHERE sample_id = ? ORDER BY id", sample_id)),
     }
     return StoredSample(**row | parsed)
@@ -107,8 +127,21 @@ def set_provenance(
     audit.record(db, actor, "sample.described", case_id, person_id, sample=sample_id)
 
 
-def set_enrolled(db: Transaction, sample_id: int, person_id: int, in_use: bool) -> None:
-    db.run("UPDATE samples SET person_id = ?, enrolled = ? WHERE id = ?", person_id, in_use, sample_id)
+def set_enrolled(db: Transaction, sample_id: int, person_id: int) -> None:
+    db.run("UPDATE samples SET person_id = ?, enrolled = 1 WHERE id = ?", person_id, sample_id)
+
+
+def withdraw(db: Transaction, actor: str, sample: StoredSample) -> None:
+    """Stop using an enrolled sample. It is erased, unless a case was answered with it: then it goes with that case."""
+    db.run("UPDATE samples SET enrolled = 0 WHERE id = ?", sample.id)
+    drop_if_unused(db, sample.id)
+    case_id = sample.confirmation.case_id if sample.confirmation else None
+    audit.record(db, actor, "sample.withdrawn", case_id, sample.person_id, sample=sample.id)
+
+
+def mark_stale(db: Transaction, person_id: int) -> None:
+    """Have a person's samples analysed again, and so their gallery entries rebuilt, when they are next needed."""
+    db.run("UPDATE samples SET model = '' WHERE person_id = ? AND enrolled", person_id)
 
 
 def drop_if_unused(db: Transaction, sample_id: int) -> None:

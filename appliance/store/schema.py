@@ -135,4 +135,6 @@ MIGRATIONS = [
     """,
     # Release 0.2.0 stored a crash during re-extraction as a refusal. The two look alike, so all are tried again.
     "UPDATE samples SET model = '' WHERE id IN (SELECT sample_id FROM analyses WHERE profile IS NULL)",
+    # A reference that was a case's questioned signature has its `Confirmation` here, as JSON.
+    "ALTER TABLE samples ADD COLUMN confirmation TEXT",
 ]

@@ -7,13 +7,15 @@ from typing import Any
 from appliance.samples import Sample
 from appliance.store import audit, cases, people, samples
 from appliance.store.cases import Answer, Case
-from appliance.store.database import Conflict, NotFound
+from appliance.store.database import Conflict, NotFound, Transaction
 from appliance.work import jobs
-from appliance.work.service import Service, comparable_references
+from appliance.work.service import Reference, Service, comparable_references
 from models.edits import Edits, PageEdits
 from models.evidence.explanation import Explanation
 from models.evidence.opinion import Kind
 from models.manifest import model_version
+from models.signatures.references import MOST as MOST_REFERENCES
+from models.systems import profile_from_bytes
 from scanner.errors import UnusableInput
 
 
@@ -32,6 +34,27 @@ def _none_enrolled(kind: Kind) -> UnusableInput:
     }[kind]
 
 
+def _signature_count(profile: bytes) -> int:
+    return len(profile_from_bytes(profile).found)
+
+
+def _latest_references(enrolled: Sequence[Reference], known: Sequence[Sample]) -> list[Reference]:
+    """Return the latest enrolled samples that the models have room for beside `known`, oldest first.
+
+    The models use the last `MOST_REFERENCES` signatures that they are given. A case's own known samples come first,
+    so a card that would push them out is left out itself.
+    """
+    room = MOST_REFERENCES - sum(_signature_count(each.extraction.profile) for each in known)
+    latest: list[Reference] = []
+    for reference in reversed(enrolled):
+        count = _signature_count(reference.profile)
+        if room <= 0 or (known and count > room):
+            break
+        latest.insert(0, reference)
+        room -= count
+    return latest
+
+
 def compare_samples(
     service: Service, questioned: Sample, known: Sequence[Sample], person_id: int | None, one_hand: bool = False
 ) -> UnfiledAnswer:
@@ -42,6 +65,8 @@ def compare_samples(
         with service.store.reading() as db:
             people.get(db, person_id)
             enrolled = comparable_references(db, person_id, questioned.extraction)
+    if questioned.extraction.kind == "signature":
+        enrolled = _latest_references(enrolled, known)
     if not (known or enrolled):
         raise _none_enrolled(questioned.extraction.kind)
     fresh = [questioned, *known]
@@ -126,11 +151,16 @@ def _answer_again(service: Service, case: Case, edits: Sequence[Edits], one_hand
     return service.compare_profiles(profiles, edits, one_hand)
 
 
+def check_unrevised(db: Transaction, case: Case) -> None:
+    """Raise if the case has got a new answer since it was read."""
+    if len(cases.get(db, case.id).answers) != len(case.answers):
+        raise Conflict("Someone else has just edited this case. Look at it again, then repeat your edit.")
+
+
 def _revise(service: Service, actor: str, case: Case, answer: Answer, action: str, **detail: Any) -> Case:
     """Store a new answer to a case, with the audit entry for the action that led to it."""
     with service.store.writing() as db:
-        if len(cases.get(db, case.id).answers) != len(case.answers):
-            raise Conflict("Someone else has just edited this case. Look at it again, then repeat your edit.")
+        check_unrevised(db, case)
         audit.record(db, actor, action, case.id, **detail)
         cases.add_answer(db, actor, case.id, answer, "answer.revised")
         return cases.get(db, case.id)

@@ -7,7 +7,7 @@ from typing import Any
 from appliance.answers import result_to_json
 from appliance.samples import Provenance, Sample
 from appliance.store import audit, cases, people, samples
-from appliance.store.database import Conflict, NotFound, Transaction
+from appliance.store.database import Conflict, NotFound, Store, Transaction
 from appliance.work.service import Service, comparable_references, group_of, update_gallery
 from models.evidence.light import Light
 from models.evidence.notes import Effect, Note
@@ -114,7 +114,7 @@ def enrol_from_case(
             raise Conflict("This case already belongs to an enrolled person. Add samples on their page.")
         person_id = _person(db, actor, who)
         for sample in case.samples[1:]:
-            samples.set_enrolled(db, sample.id, person_id, True)
+            samples.set_enrolled(db, sample.id, person_id)
             samples.set_provenance(db, actor, sample.id, provenance, case_id)
             audit.record(db, actor, "sample.enrolled", case_id, person_id, sample=sample.id)
         cases.link_person(db, case_id, person_id)
@@ -122,16 +122,29 @@ def enrol_from_case(
         return people.get(db, person_id)
 
 
+def put_out_of_use(db: Transaction, actor: str, sample: samples.StoredSample) -> None:
+    """Withdraw an enrolled sample within a transaction, after which the caller scrubs the store."""
+    assert sample.person_id is not None
+    samples.withdraw(db, actor, sample)
+    update_gallery(db, sample.person_id)
+
+
 def withdraw(service: Service, actor: str, person_id: int, sample_id: int) -> None:
-    """Stop using a sample. It is erased, unless a case was answered with it: then it goes with that case."""
+    """Stop using one of a person's samples. The cases that were answered with it keep it."""
     with service.store.writing() as db:
-        if sample_id not in [each.id for each in samples.enrolled(db, person_id)]:
+        sample = samples.get(db, sample_id)
+        if sample.person_id != person_id or not sample.enrolled:
             raise NotFound("There is no such sample. It may have been erased.")
-        samples.set_enrolled(db, sample_id, person_id, False)
-        samples.drop_if_unused(db, sample_id)
-        update_gallery(db, person_id)
-        audit.record(db, actor, "sample.withdrawn", person_id=person_id, sample=sample_id)
+        put_out_of_use(db, actor, sample)
     service.store.scrub()
+
+
+def view_samples(store: Store, actor: str, person_id: int) -> list[samples.StoredSample]:
+    """Return a person's samples in use, oldest first, and record who saw them."""
+    with store.writing() as db:
+        people.get(db, person_id)
+        audit.record(db, actor, "person.viewed", person_id=person_id)
+        return samples.enrolled(db, person_id)
 
 
 def _gallery(service: Service, db: Transaction, group: tuple[str, str]) -> Gallery:

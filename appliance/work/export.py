@@ -60,11 +60,23 @@ def _answer_to_json(answer: Answer, case: Case) -> dict[str, Any]:
     }
 
 
+def sample_to_json(sample: samples.StoredSample) -> dict[str, Any]:
+    return {
+        "id": sample.id,
+        "kind": sample.kind,
+        "created": sample.created,
+        "actor": sample.actor,
+        "files": sample.files,
+        "provenance": asdict(sample.provenance),
+        "confirmation": asdict(sample.confirmation) if sample.confirmation else None,
+    }
+
+
 def case_to_json(case: Case) -> dict[str, Any]:
     plain = ("id", "created", "actor", "kind", "reference", "status", "person_id", "person", "light")
     return {name: getattr(case, name) for name in plain} | {
         "samples": [
-            {"role": "known" if position else "questioned", "files": each.files, "provenance": asdict(each.provenance)}
+            {"role": "known" if position else "questioned"} | sample_to_json(each)
             for position, each in enumerate(case.samples)
         ],
         "answer": _answer_to_json(case.answer, case),

@@ -66,7 +66,7 @@ def page_records_of(originals: Sequence[Original]) -> tuple[PageRecord, ...]:
     return tuple(PageRecord(page.grey.shape[1], page.grey.shape[0]) for page in pages_of(originals))
 
 
-def _page(originals: Sequence[Original], number: int) -> Page:
+def page_of(originals: Sequence[Original], number: int) -> Page:
     if page := next(islice(pages_of(originals), number, None), None):
         return page
     raise UnusableInput("The sample has no such page. Choose another.")
@@ -93,17 +93,17 @@ def picture(
     outlines: Outlines = NO_OUTLINES,
 ) -> bytes:
     """Return a JPEG of a page, or of the part of it that holds the boxes."""
-    return _jpeg(picture_of(pixels_of(_page(originals, number)), longest, outlines, around))
+    return _jpeg(picture_of(pixels_of(page_of(originals, number)), longest, outlines, around))
 
 
 def thumbnail(originals: Sequence[Original], number: int, outlines: Outlines) -> bytes:
     """Return a JPEG of a whole page, with outlines that can be seen however small it is shown."""
-    return _jpeg(picture_of(pixels_of(_page(originals, number)), THUMBNAIL_PIXELS, outlines, weight=BOLD))
+    return _jpeg(picture_of(pixels_of(page_of(originals, number)), THUMBNAIL_PIXELS, outlines, weight=BOLD))
 
 
 def _read(files: EditedFiles, number: int) -> tuple[Page, PageReading]:
     originals, edits = files
-    page = _page(originals, number)
+    page = page_of(originals, number)
     return page, analyse([page], "text", {0: edits[number]} if number in edits else {}).pages[0]
 
 
@@ -133,4 +133,4 @@ def explain_files(samples: Sequence[EditedFiles], kind: Kind) -> Explanation:
 
 
 def example_query(original: Original) -> spotting.Query:
-    return spotting.query_of_image(_page([original], 0))
+    return spotting.query_of_image(page_of([original], 0))

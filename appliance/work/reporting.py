@@ -9,7 +9,7 @@ from appliance.answers import all_log10_lrs_in_words
 from appliance.reports import content
 from appliance.samples import Original
 from appliance.settings import data_folder
-from appliance.store import audit, cases
+from appliance.store import audit, cases, samples
 from appliance.store.cases import Case
 from appliance.store.database import Store
 from appliance.system.clock import is_trusted
@@ -36,6 +36,18 @@ def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
             ]
             sample = f"Known sample {position}" if position else "Questioned sample"
             yield f"{sample}, page {page + 1}: {'; '.join(str(text) for text in done if text)}."
+
+
+def provenance_in_words(sample: samples.StoredSample) -> str:
+    """Write how a sample was obtained and, if it was once a questioned signature, who confirmed it."""
+    said = [sample.provenance.written_on, *sample.provenance.labels]
+    if confirmation := sample.confirmation:
+        said += [
+            f"Cut from the questioned sheet of case {confirmation.case_id}",
+            f"concluded genuine by {confirmation.examiner} at {confirmation.concluded}",
+            f"added by {sample.actor} at {sample.created}",
+        ]
+    return ", ".join(filter(None, said))
 
 
 def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event:
@@ -94,7 +106,7 @@ def report(service: Service, actor: str, case_id: int) -> bytes:
     explained = casework.explanation(service, case)
     exhibits = []
     for sample, marks in zip_longest(case.samples, case.answer.result.marks):
-        provenance = ", ".join(filter(None, [sample.provenance.written_on, *sample.provenance.labels]))
+        provenance = provenance_in_words(sample)
         exhibits.append(
             [
                 content.SampleFile(original.name, original.content, provenance, (marks or Marks()).in_file(number))

@@ -15,7 +15,7 @@ from appliance.settings import load_settings
 from appliance.store import audit, cases, people, samples, users, vault
 from appliance.system.checks import run_checks
 from appliance.system.selftest import TOLERANCE
-from appliance.work import casework, enrolment, export
+from appliance.work import casework, confirmation, enrolment, export
 from appliance.work.service import Service
 from models.manifest import model_version
 from tests.appliance.reports.test_case import text_of
@@ -131,6 +131,17 @@ def test_new_writing_is_compared_with_an_old_enrolment(station, person_id, kind,
     with service.store.reading() as db:
         assert all(samples.profile(db, each.id) for each in samples.enrolled(db, person_id))
         audit.verify(db, FACTS["head"])
+
+
+def test_the_signature_of_an_old_case_can_become_a_reference(data):
+    (case_id,) = (stored["id"] for stored in FACTS["cases"] if stored["kind"] == "signature")
+    with vault.open_unattended(data) as store:
+        service = Service(store, load_settings(data))
+        confirmation.conclude(service, "Eve", case_id, 3, "")
+        confirmation.add_reference(service, "Eve", case_id)
+        with store.reading() as db:
+            assert [bool(each.confirmation) for each in samples.enrolled(db, LAYLA)] == [False, False, True]
+            audit.verify(db, FACTS["head"])
 
 
 def test_its_export_verifies_and_is_recomputed_only_by_its_own_model(capsys):

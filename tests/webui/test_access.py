@@ -32,15 +32,17 @@ LEAST_ROLE = {
         GET,POST /kiosk/enrol  GET /kiosk/sheet  GET /kiosk/chart
         GET /people/  GET,POST /people/new  GET,POST /people/9  GET /people/9/picture/9
         GET /api/v1/status  POST /api/v1/compare  GET,POST /api/v1/people  GET /api/v1/people/9
-        POST /api/v1/people/9/samples  GET /api/v1/cases/9  POST /api/v1/cases/9/refer  GET /api/v1/cases/9/report
+        GET,POST /api/v1/people/9/samples  GET /api/v1/cases/9
+        POST /api/v1/cases/9/refer  GET /api/v1/cases/9/report
     """,
     "examiner": """
         GET /desk/  GET /desk/cases.csv  GET /desk/9  GET /desk/9/chart  GET /desk/9/picture/9/9
         POST /desk/9/act  GET,POST /desk/9/edit/9/9  GET /desk/9/transcript/9/9  POST /desk/9/provenance/9
         GET /desk/9.pdf  GET /desk/9/print  POST /desk/9/stick  GET,POST /desk/spot  GET,POST /desk/identify
         GET /desk/9/reading/9/9  POST /desk/9/one-hand  POST /people/9/withdraw/9
+        POST /desk/9/conclude  POST /desk/9/reference
         POST /api/v1/identify  GET /api/v1/cases  POST /api/v1/cases/9/notes  POST /api/v1/cases/9/conclusions
-        GET /api/v1/cases/9/export
+        GET /api/v1/cases/9/export  POST /api/v1/cases/9/reference  DELETE /api/v1/people/9/samples/9
     """,
     "administrator": """
         POST /desk/9/erase  POST /people/9/erase  GET /admin/  POST /admin/users  POST /admin/tokens

@@ -95,6 +95,25 @@ def test_a_signature_has_a_ratio_against_a_stranger_in_its_answer_and_in_the_sch
     assert all({"log10_lr_stranger", "stranger"} <= set(schemas[name]["required"]) for name in ("Answer", "Candidate"))
 
 
+def test_a_confirmed_signature_is_added_listed_and_withdrawn(site):
+    fields = {"name": "Signer 3", "kind": "signature"}
+    person = site.api("POST", "/people", files=uploads(files=[signature(3, 0)]), data=fields).json()["person"]["id"]
+    fields = {"person": person, "kind": "signature"}
+    case_id = site.api("POST", "/compare", files=uploads(questioned=[signature(3, 1)]), data=fields).json()["id"]
+    add, listed = f"/cases/{case_id}/reference", f"/people/{person}/samples"
+    assert site.api("POST", add, "examiner").json()["code"] == "conflict"
+    site.api("POST", f"/cases/{case_id}/conclusions", "examiner", json={"step": 3})
+    added = site.api("POST", add, data={"consent": "true"})
+    sample = added.json()
+    assert (added.status_code, sample["actor"], sample["provenance"]["consent"]) == (201, "token:administrator", True)
+    assert (sample["confirmation"]["case_id"], sample["confirmation"]["examiner"]) == (case_id, "token:examiner")
+    assert site.api("GET", listed, "clerk").json()["samples"][1:] == [sample]
+    assert [site.api("DELETE", f"{listed}/{sample['id']}", "examiner").status_code for _ in range(2)] == [204, 404]
+    assert site.api("POST", add, "examiner").status_code == 201
+    site.api("POST", f"/cases/{case_id}/conclusions", "examiner", json={"step": -2})
+    assert [each["confirmation"] for each in site.api("GET", listed).json()["samples"]] == [None]
+
+
 def test_identify_ranks_the_writer_first(site, enrolled):
     shortlist = site.api("POST", "/identify", "examiner", files=uploads(questioned=[sheet(2, 1)])).json()
     assert [each["id"] for each in shortlist["candidates"]] == [enrolled[2], enrolled[1]]

@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 
 from appliance.samples import Original
 from appliance.work import export
+from models.comparison import compare
 from models.evidence.opinion import SCALE, STRANGER_PROPOSITION
+from models.signatures.references import MOST
 from scanner.files import encode, read_pages
 from scanner.page import Page
 from tests.appliance.rig import (
@@ -204,8 +206,10 @@ def test_two_ratios_that_disagree_fit_the_kiosk_and_the_desk(site, browser, lang
     def marked_steps(visitor):
         return [each.get_attribute("title") for each in visitor.page.locator(".scale [aria-current]").all()]
 
-    result = result_of(-1.25, 2.5, stranger_bounded=True)
-    monkeypatch.setattr("appliance.work.service.compare", lambda *arguments, **options: result)
+    def disagreeing(*arguments, **options):
+        return replace(result_of(-1.25, 2.5, stranger_bounded=True), marks=compare(*arguments, **options).marks)
+
+    monkeypatch.setattr("appliance.work.service.compare", disagreeing)
     site.station.counter.set_kind(None, "signature")
     with visiting(browser, site.url, "examiner", language) as visitor:
         give(visitor, "known", signature(1, 0))
@@ -387,6 +391,50 @@ def test_an_examiners_day(site, browser, language, script):
             assert (site.station.data.parent / f"media/stick/samehand-case-{case_id}.pdf").stat().st_size > 10_000
             examiner.follow("Print")
             assert len(pypdfium2.PdfDocument(page.pdf())) == page.locator("img.paper").count() > 1
+
+
+@pytest.mark.parametrize("language", ["en", "ar"])
+def test_an_examiner_adds_a_confirmed_signature_and_withdraws_it(site, browser, language):
+    fields = {"name": f"Signer {language}", "kind": "signature"}
+    person = site.api("POST", "/people", files=uploads(files=[signature(1, 0)]), data=fields).json()["person"]["id"]
+    fields = {"person": person, "kind": "signature"}
+    case_id = site.api("POST", "/compare", files=uploads(questioned=[signature(1, 1)]), data=fields).json()["id"]
+    with visiting(browser, site.url, "examiner", language, DESKTOP) as examiner:
+        page = examiner.page
+        examiner.go(f"/desk/{case_id}")
+        expect(examiner.control("Add to the references")).to_have_count(0)
+        page.select_option("[name=step]", "3")
+        examiner.follow("Conclude")
+        examiner.check_page()
+        page.check("#reference [name=consent]")
+        examiner.follow("Add to the references")
+        examiner.sees_pictures(".picture img", 2)
+        expect(page.locator(".confirmation")).to_contain_text("examiner")
+        examiner.check_page()
+        with visiting(browser, site.url, "clerk", language, DESKTOP) as clerk:
+            clerk.go(f"/people/{person}")
+            expect(clerk.page.locator(".confirmation")).to_contain_text(str(case_id))
+            assert clerk.page.locator(".confirmation a").count() == clerk.control("Withdraw").count() == 0
+        with page.expect_navigation():
+            page.click(".confirmation a")
+        examiner.sees("Signature added to the references", "#history")
+        examiner.press("Withdraw", "#reference")
+        examiner.confirm()
+        examiner.sees_pictures(".picture img", 1)
+
+
+def test_a_persons_page_says_when_older_signatures_are_out_of_use(site, browser):
+    card = paged(*(signature(6, number) for number in range(MOST)))
+    fields = {"name": "Signer 6", "kind": "signature"}
+    person = site.api("POST", "/people", files=uploads(files=[card]), data=fields).json()["person"]["id"]
+    with visiting(browser, site.url, "clerk", screen=DESKTOP) as clerk:
+        clerk.go(f"/people/{person}")
+        assert "only the latest" not in clerk.page.content()
+        site.api(
+            "POST", f"/people/{person}/samples", files=uploads(files=[signature(6, MOST)]), data={"kind": "signature"}
+        )
+        clerk.go(f"/people/{person}")
+        clerk.sees(f"only the latest {MOST} signatures")
 
 
 def test_an_examiner_finds_a_writer_and_a_word(site, browser):

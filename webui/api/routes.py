@@ -10,7 +10,7 @@ from flask import Response
 from appliance.boxes import parse_box
 from appliance.samples import Provenance, Sample
 from appliance.store import cases, erasure, people, users
-from appliance.work import casework, enrolment, export, reporting
+from appliance.work import casework, confirmation, enrolment, export, reporting
 from models.manifest import model_version
 from scanner.errors import UnusableInput
 from webui.api import schemas
@@ -169,6 +169,23 @@ def add_samples(person_id: int, fields: Fields) -> enrolment.Enrolment:
     return _enrol(person_id, fields)
 
 
+@routes.get("/people/<int:person_id>/samples")
+@needs("clerk")
+@routes.output(schemas.EnrolledSamples)
+def list_samples(person_id: int) -> Fields:
+    """A person's samples in use, with their provenance, oldest first."""
+    enrolled = enrolment.view_samples(service().store, _user().name, person_id)
+    return {"samples": list(map(export.sample_to_json, enrolled))}
+
+
+@routes.delete("/people/<int:person_id>/samples/<int:sample_id>")
+@needs("examiner")
+@routes.output({}, 204)
+def withdraw_sample(person_id: int, sample_id: int) -> None:
+    """Stop using a sample. The cases that were answered with it keep it."""
+    enrolment.withdraw(service(), _user().name, person_id, sample_id)
+
+
 @routes.delete("/people/<int:person_id>")
 @needs("administrator")
 @routes.output({}, 204)
@@ -218,8 +235,19 @@ def add_note(case_id: int, fields: Fields) -> Fields:
 @routes.input(schemas.NewConclusion, arg_name="fields")
 @routes.output(schemas.Case)
 def conclude(case_id: int, fields: Fields) -> Fields:
-    """Give the examiner's own conclusion, on the nine-step scale."""
-    return _case(case_id, cases.conclude, fields["step"], fields["text"])
+    """Give the examiner's own conclusion, on the nine-step scale. One under 2 withdraws the case's reference."""
+    confirmation.conclude(service(), _user().name, case_id, fields["step"], fields["text"])
+    return _case(case_id)
+
+
+@routes.post("/cases/<int:case_id>/reference")
+@needs("examiner")
+@queued
+@routes.input(schemas.NewReference, location="form_and_files", arg_name="fields")
+@routes.output(schemas.Sample, 201)
+def add_reference(case_id: int, fields: Fields) -> Fields:
+    """Add the questioned signature of a case that was concluded as genuine to its person's references."""
+    return export.sample_to_json(confirmation.add_reference(service(), _user().name, case_id, fields["consent"]))
 
 
 @routes.get("/cases/<int:case_id>/report")

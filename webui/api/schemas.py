@@ -94,6 +94,10 @@ class NewPerson(Samples):
     reference = _line(load_default="", metadata=_about("Your own number for the person."))
 
 
+class NewReference(Schema):
+    consent = _flag("The writer has agreed to the signature being kept.")
+
+
 class NewNote(Schema):
     text = String(required=True, validate=Length(1, MAX_TEXT))
 
@@ -187,10 +191,28 @@ class Provenance(Schema):
     consent = _given(Boolean)
 
 
-class CaseSample(Schema):
-    role = _given(String, validate=OneOf(("questioned", "known")))
+class Confirmation(Schema):
+    case_id = _given(Integer, metadata=_about("The case whose questioned signature this was. It may have been erased."))
+    examiner = _given(String, metadata=_about("Who concluded that it is genuine."))
+    concluded = _given(String)
+
+
+class Sample(Schema):
+    id = _given(Integer)
+    kind = _given(String, validate=OneOf(KINDS))
+    created = _given(String)
+    actor = _given(String)
     files = _given(List, Nested(Stored))
     provenance = _given(Nested, Provenance)
+    confirmation = _given(Nested, Confirmation, allow_none=True)
+
+
+class EnrolledSamples(Schema):
+    samples = _given(List, Nested(Sample))
+
+
+class CaseSample(Sample):
+    role = _given(String, validate=OneOf(("questioned", "known")))
 
 
 class Heading(Schema):

@@ -11,7 +11,7 @@ from appliance.samples import PageRecord, crop_to_boxes
 from appliance.store import audit, cases, erasure, samples
 from appliance.store.words import MAX_TEXT, checked
 from appliance.system import media
-from appliance.work import casework, enrolment, export, jobs, reporting, spotting
+from appliance.work import casework, confirmation, enrolment, export, jobs, reporting, spotting
 from models.edits import PageEdits
 from models.text.spotting import query_of_text
 from scanner.errors import UsageError
@@ -63,7 +63,9 @@ def case(case_id: int) -> str:
             audit.record(db, g.user.name, "case.viewed", case_id)
         answer_hidden = found.hides_answer_from(g.user.name)
         found = cases.get(db, case_id) if answer_hidden else cases.mark_seen(db, g.user.name, case_id)
-    return render_template("desk/case.html", case=found, answer_hidden=answer_hidden)
+        reference, obstacle = confirmation.reference_from(db, found), confirmation.obstacle(db, found)
+    shown = {"answer_hidden": answer_hidden, "reference": reference, "obstacle": obstacle}
+    return render_template("desk/case.html", case=found, **shown)
 
 
 @pages.get("/<int:case_id>/chart")
@@ -114,11 +116,28 @@ def act(case_id: int) -> ResponseReturnValue:
         actions = {
             "reveal": lambda: cases.mark_seen(db, actor, case_id),
             "note": lambda: cases.add_note(db, actor, case_id, text),
-            "conclude": lambda: cases.conclude(db, actor, case_id, forms.number("step"), text),
             "refer": lambda: cases.set_status(db, actor, case_id, "referred"),
         }
         actions[forms.choice("action", *actions)]()
     return forms.done("", "desk.case", case_id=case_id)
+
+
+@pages.post("/<int:case_id>/conclude")
+@needs("examiner")
+def conclude(case_id: int) -> ResponseReturnValue:
+    withdrew = confirmation.conclude(
+        service(), g.user.name, case_id, forms.number("step"), request.form.get("text", "")
+    )
+    message = _("The reference that came from this case is withdrawn.") if withdrew else ""
+    return forms.done(message, "desk.case", case_id=case_id)
+
+
+@pages.post("/<int:case_id>/reference")
+@needs("examiner", queued=True)
+def add_reference(case_id: int) -> ResponseReturnValue:
+    sample = confirmation.add_reference(service(), g.user.name, case_id, forms.consented_provenance().consent)
+    message = _("The signature is now one of this person's references.")
+    return forms.done(message, "people.person", person_id=sample.person_id)
 
 
 def _change(page_record: PageRecord) -> Callable[[PageEdits], PageEdits]:

@@ -4,7 +4,7 @@ from flask import Blueprint, abort, flash, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from appliance.samples import first_page_with_writing
-from appliance.store import audit, cases, erasure, people, samples
+from appliance.store import cases, erasure, people, samples
 from appliance.work import enrolment, jobs
 from webui.language import _
 from webui.pages import forms
@@ -53,11 +53,10 @@ def add() -> ResponseReturnValue:
 @pages.get("/<int:person_id>")
 @needs("clerk")
 def person(person_id: int) -> str:
-    with service().store.writing() as db:
+    enrolled = enrolment.view_samples(service().store, g.user.name, person_id)
+    with service().store.reading() as db:
         found = people.get(db, person_id)
-        audit.record(db, g.user.name, "person.viewed", person_id=person_id)
         theirs = cases.search(db, person_id=person_id) if g.user.may("examiner") else []
-        enrolled = samples.enrolled(db, person_id)
     return render_template("people/person.html", person=found, samples=enrolled, cases=theirs)
 
 

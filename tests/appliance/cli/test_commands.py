@@ -20,7 +20,7 @@ from appliance.cli import main
 from appliance.samples import Original
 from appliance.settings import Settings
 from appliance.store import cases, vault
-from appliance.work import casework
+from appliance.work import casework, confirmation
 from appliance.work.service import Service
 from models.evidence.opinion import opinion_of
 from tests.appliance.rig import (
@@ -321,6 +321,26 @@ def test_identify_gives_both_ratios_of_a_signature(run):
     compared = run("compare", signature(1, 1), signature(1, 0), "--signature", "--json")
     assert candidate["log10_lr_stranger"] == compared["log10_lr_stranger"] is not None
     assert f"{compared['log10_lr_stranger']:+.2f} against a stranger" in run("identify", signature(1, 1), "--signature")
+
+
+def test_a_confirmed_signature_is_added_shown_and_withdrawn(run, data):
+    run("enroll", "Ann", signature(1, 0), "--signature")
+    run("enroll", "Bob", signature(2, 0), "--signature")
+    with vault.open_unattended(data) as store:
+        service = Service(store, Settings())
+        case = casework.open_case(service, "clerk", service.extract_sample([signature(1, 1)], "signature"), [], 1)
+        assert "first conclude" in run("case", "add-reference", case.id, code=2)
+        confirmation.conclude(service, "Eve", case.id, 3, "Fluent.")
+    assert "Concluded by Eve: Moderately strong support for the same writer. Fluent." in run("case", "show", case.id)
+    run("case", "add-reference", case.id, "--consent")
+    assert f"case {case.id}, concluded genuine by Eve" in run("person", "show", "Ann")
+    _, added = run("person", "show", "Ann", "--json")["samples"]
+    assert added["provenance"]["consent"] and added["actor"].startswith("command:")
+    assert f"stays a reference, as sample {added['id']}" in run("case", "erase", case.id, "--yes")
+    assert "--yes" in run("person", "withdraw", "Ann", added["id"], code=2)
+    assert "no such sample" in run("person", "withdraw", "Bob", added["id"], "--yes", code=2)
+    run("person", "withdraw", "Ann", added["id"], "--yes")
+    assert len(run("person", "show", "Ann", "--json")["samples"]) == 1
 
 
 def test_compare_loads_nothing_that_it_does_not_need(tmp_path):
