@@ -32,7 +32,7 @@ SHARE_TOLERANCE = 0.5
 """Wider, because one letter read differently moves weight from one source to another."""
 
 Answers = dict[str, list[list[float]]]
-"""For each set that gets ratios, the same writer's and then another's, each followed by its shares or its second ratio."""
+"""Each set that gets ratios has the same writer's and then another's, each with its shares or its second ratio."""
 
 
 class SelfTestFailed(SamehandError):
