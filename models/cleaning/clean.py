@@ -19,9 +19,19 @@ from models.cleaning.classifier import (
     Classification,
     classify,
 )
-from models.cleaning.geometry import SKEW_POINTS, ink_points, moved, scale_of, scaling, skew_of, stroke_length, turning
+from models.cleaning.geometry import (
+    SKEW_POINTS,
+    ink_points,
+    moved,
+    resample,
+    scale_of,
+    scaling,
+    skew_of,
+    stroke_length,
+    turning,
+)
 from models.cleaning.ink import Ink
-from models.cleaning.phrases import LEAST_INK, without_inverted
+from models.cleaning.phrases import LEAST_INK, certainty, without_inverted
 from models.cleaning.shading import level_counts
 from models.cleaning.view import Sheet, View
 from models.edits import PageEdits
@@ -29,8 +39,8 @@ from models.refusals import Drawing, Mirrored, PrintOnly, Refusal, ThirdScript, 
 from models.scripts import ScriptName
 from scanner.page import Page, Raster
 
-SETTLED = 0.06
-"""The log of the size may be this far from that of the working size."""
+SETTLED, NEARLY_SETTLED = 0.06, 0.18
+"""The log of the size may be this far from that of the working size. Up to the second, the mask is only resized."""
 MOST_LOOKS = 3
 LARGEST_ENLARGEMENT = 2.6
 """One pixel of the page may become so many working pixels. Ordinary writing needs this at about 60 dpi."""
@@ -43,15 +53,17 @@ The second pair holds where the rest looks like another script. What is merely d
 """
 SCRAP_CELLS, SCRAP_SHARE = 60, 0.3
 """A word or two are only scraps if they are less than this share of what the first look took for handwriting."""
-AMONG_PRINT = 0.1
+AMONG_PRINT = 0.2
 """A page with a smaller share of handwriting in its ink is mostly print."""
+FEWEST_CELLS_AMONG_PRINT, LEAST_CERTAINTY_AMONG_PRINT = 35, 0.65
+"""There, less than two words, or strokes that the segmenter gives so little to the pen, are print that deceived it."""
 
 
 def _next_look(sheet: Sheet, view: View, mask: Raster, seen: Classification) -> View:
     upright = scaling(1 / seen.size) @ turning(-90 * seen.turns)
     level = turning(skew_of(moved(ink_points(mask, SKEW_POINTS), upright))) @ upright
     hull = cv2.convexHull(cv2.findNonZero(mask))[:, 0] + 0.5
-    return sheet.look(level @ view.from_page, view.on_page(hull))
+    return sheet.look(level @ view.from_page, view.on_page(hull), view.most_odds)
 
 
 def _length_on_page(view: View, mask: Raster) -> float:
@@ -76,9 +88,15 @@ class PenMarks:
     seen: Classification
     among_print: bool
 
+    def _is_deceiving_print(self) -> bool:
+        pen, inked = (each[self.mask > 0].sum() for each in certainty(self.view.regions))
+        return bool(self.seen.cells < FEWEST_CELLS_AMONG_PRINT or pen < LEAST_CERTAINTY_AMONG_PRINT * inked)
+
     def why_not_writing(self) -> Refusal | None:
         """Name what the marks mostly are, unless enough of them is writing that can be compared."""
         seen = self.seen
+        if self.among_print and self._is_deceiving_print():
+            return self.sheet.not_paper() or PrintOnly()
         shares: dict[type[Refusal], float] = {
             ThirdScript: seen.foreign_share,
             Mirrored: seen.share(MIRRORED),
@@ -95,10 +113,12 @@ class PenMarks:
 
     def as_ink(self, script: ScriptName) -> Ink:
         """Take the marks for writing in this script."""
-        to_page = np.linalg.inv(self.view.from_page)
+        zoom = 1 / self.seen.size if abs(np.log(self.seen.size)) > SETTLED else 1.0
+        width, height = (round(side * zoom) for side in self.mask.shape[::-1])
+        to_page = np.linalg.inv(scaling(zoom) @ self.view.from_page)
         grey_entropy, grey_threshold = _grey_statistics(self.sheet.page)
         return Ink(
-            mask=self.mask,
+            mask=self.mask if zoom == 1 else resample(self.mask, scaling(zoom), (width, height), 0),
             to_page=to_page,
             to_file=self.sheet.page.to_file @ to_page,
             script=script,
@@ -122,7 +142,7 @@ def pen_marks(sheet: Sheet) -> PenMarks:
         seen = classify(mask)
         if looks and (upright := without_inverted(mask, seen)) is not None:
             mask, seen = upright, classify(upright)
-        if looks == MOST_LOOKS or (looks and abs(np.log(seen.size)) < SETTLED and not seen.turns):
+        if looks == MOST_LOOKS or (looks and abs(np.log(seen.size)) < NEARLY_SETTLED and not seen.turns):
             break
         view = _next_look(sheet, view, mask, seen)
 

@@ -19,7 +19,6 @@ CONTEXT = 16
 """The network is shown this many pixels of paper around the marks."""
 FAINTEST_INK = 24
 """Less coverage than this, of 255, is the network's doubt about bare paper."""
-ODDS_ON_BARE_PAPER = 10.0
 NEIGHBOURHOOD = 161
 """The prior odds of the pen are estimated over a square of so many cells, which holds a word or two."""
 
@@ -42,7 +41,7 @@ def _coverage() -> Raster:
     return np.rint(255 * coverage).astype(np.uint8)
 
 
-def _gain_of_pen(pen: Floats, other: Floats) -> Floats:
+def _gain_of_pen(pen: Floats, other: Floats, most_odds: float) -> Floats:
     """Give the factor by which the pen's coverage of each cell grows once the prior fits the cell's neighbourhood.
 
     The network learned on sheets that were half clutter. Where little is surely clutter, a doubtful stroke is far
@@ -55,16 +54,16 @@ def _gain_of_pen(pen: Floats, other: Floats) -> Floats:
     def nearby(coverage: Floats) -> Floats:
         return np.asarray(cv2.blur(coverage, (NEIGHBOURHOOD, NEIGHBOURHOOD)), np.float32)
 
-    at_best = gain(ODDS_ON_BARE_PAPER)
-    pen_nearby, sure_other_nearby = nearby(pen * at_best), nearby(other * at_best / ODDS_ON_BARE_PAPER)
-    return gain(np.clip(0.4 * (pen_nearby / (sure_other_nearby + 0.01)) ** 2, 1, ODDS_ON_BARE_PAPER))
+    at_best = gain(most_odds)
+    pen_nearby, sure_other_nearby = nearby(pen * at_best), nearby(other * at_best / most_odds)
+    return gain(np.clip(0.4 * (pen_nearby / (sure_other_nearby + 0.01)) ** 2, 1, most_odds))
 
 
 def _without_haze(coverage: NDArray) -> Raster:
     return np.asarray(cv2.threshold(coverage, FAINTEST_INK - 1, 0, cv2.THRESH_TOZERO)[1], np.uint8)
 
 
-def segment(dark: Raster) -> Regions:
+def segment(dark: Raster, most_odds: float) -> Regions:
     """Label a view, given as each pixel's darkness beside its paper, in grey or in RGB."""
     regions = Regions(*np.zeros((3, *dark.shape[:2]), np.uint8))
     x, y, width, height = cv2.boundingRect((luminance(dark) > FAINTEST_MARK).view(np.uint8))
@@ -75,7 +74,7 @@ def segment(dark: Raster) -> Regions:
     in_colour = marks if marks.ndim == 3 else cv2.merge([marks] * 3)
     logits = output_map(network("segmenter"), in_colour, STRIDE, TILING)
     *pen_by_corner, signature, other = cv2.split(cv2.LUT(logits.view(np.uint8), _coverage()))
-    gain = _gain_of_pen(np.mean(pen_by_corner, 0, np.float32), other.astype(np.float32))
+    gain = _gain_of_pen(np.mean(pen_by_corner, 0, np.float32), other.astype(np.float32), most_odds)
     pen = [_without_haze(cv2.multiply(each, gain, dtype=cv2.CV_8U)) for each in pen_by_corner]
     by_corner = (pen, [_without_haze(signature)] * STRIDE**2, [_without_haze(other)] * STRIDE**2)
     for region, corners in zip((regions.pen, regions.signature, regions.other), by_corner, strict=True):

@@ -1,6 +1,6 @@
 """A page seen at some size and angle, with the regions that the segmenter finds on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -25,6 +25,11 @@ LARGEST_VIEW = 12_000_000
 """This many pixels hold about an A2 sheet of ordinary writing at the working size."""
 LONGEST_SIDE = 32_000
 """OpenCV can resample no more pixels along a side."""
+ODDS_ALONE, ODDS_AMONG_PRINT, NOTHING_ELSE = 100.0, 10.0, 0.85
+"""The pen has the first prior odds on a sheet whose ink is then this share handwriting, and else the second.
+
+The first keep a hand that is as neat as type. On a form they would take in the boxes and captions too.
+"""
 MARGIN = 16
 LEAST_MARKED = 0.0004
 """Dust can darken this share of a view's pixels."""
@@ -35,10 +40,12 @@ class View:
     from_page: Homography
     dark: Raster
     """This is each pixel's darkness beside its paper, in RGB if the page has colour."""
+    most_odds: float
+    """These are the prior odds of the pen where nothing else is near."""
 
     @cached_property
     def regions(self) -> Regions:
-        return segment(self.dark)
+        return segment(self.dark, self.most_odds)
 
     @cached_property
     def handwriting(self) -> Raster:
@@ -87,11 +94,13 @@ class Sheet:
         """See the whole sheet, at a size that suits the marks on it."""
         area = max(np.prod(np.ptp(moved(self.outline, self.flatten), axis=0)), 1)
         usual = min(np.sqrt(FIRST_LOOK / area), 1)
-        view = self.look(scaling(usual) @ self.flatten, self.outline, 0)
+        view = self.look(scaling(usual) @ self.flatten, self.outline, ODDS_ALONE, 0)
         suited = min(usual * _zoom_for(view), np.sqrt(CLOSEST_FIRST_LOOK / area), LARGEST_FIRST_SCALE)
-        return view if abs(np.log(suited / usual)) < 0.1 else self.look(scaling(suited) @ self.flatten, self.outline, 0)
+        if abs(np.log(suited / usual)) >= 0.1:
+            view = self.look(scaling(suited) @ self.flatten, self.outline, ODDS_ALONE, 0)
+        return view if view.handwritten >= NOTHING_ELSE else replace(view, most_odds=ODDS_AMONG_PRINT)
 
-    def look(self, from_page: Homography, points: NDArray, margin: int = MARGIN) -> View:
+    def look(self, from_page: Homography, points: NDArray, most_odds: float, margin: int = MARGIN) -> View:
         """Take the view that holds some points of the page."""
         places = moved(points, from_page)
         shrink = min(
@@ -106,7 +115,7 @@ class Sheet:
         wanted = np.zeros((height, width), np.uint8)
         for shape, value in ((self.outline, 1), *((corners_of(box), 0) for box in self.masks)):
             cv2.fillConvexPoly(wanted, np.rint(moved(shape, from_page) - 0.5).astype(np.int32), [value])
-        return View(from_page, np.asarray(cv2.copyTo(dark, wanted), np.uint8))
+        return View(from_page, np.asarray(cv2.copyTo(dark, wanted), np.uint8), most_odds)
 
     def not_paper(self) -> Refusal | None:
         """Say whether the picture is of something other than marks on paper, most of which is always bare."""

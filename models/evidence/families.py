@@ -54,6 +54,8 @@ class Family:
     """It ends the names of the family's weight files."""
     amounts: Mapping[str, float]
     """The amounts that are calibrated each on their own, by name: so many words, or so many references."""
+    ratios: int = 1
+    """The light follows the lowest of this many ratios, whose calibrations are the family's last ones."""
 
     @cached_property
     def anchors(self) -> NDArray:

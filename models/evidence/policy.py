@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from models.evidence.families import Family, SiteCalibration
 from models.evidence.light import LIGHT_THRESHOLD, Light
 
@@ -18,8 +20,9 @@ class Policy:
         """The conditions in which no ratio can light green, or red, because its bound is short of the threshold."""
         unreachable: dict[Light, list[str]] = {Light.GREEN: [], Light.RED: []}
         for family in families:
-            calibration = family.calibrations(self.calibration)[-1]
-            for light, reach in ((Light.GREEN, calibration.upper_bound), (Light.RED, -calibration.lower_bound)):
+            deciding = family.calibrations(self.calibration)[-family.ratios :]
+            lower, upper = np.array([(each.lower_bound, each.upper_bound) for each in deciding]).min(0)
+            for light, reach in ((Light.GREEN, upper), (Light.RED, -lower)):
                 by_condition = zip(family.conditions, reach, strict=True)
                 unreachable[light] += [condition for condition, most in by_condition if most < self.light_threshold]
         return {light: conditions for light, conditions in unreachable.items() if conditions}

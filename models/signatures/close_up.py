@@ -94,10 +94,11 @@ class CloseUp:
         among_print = first_look.handwritten < AMONG_PRINT
         hull = cv2.convexHull(cv2.findNonZero(group.mask))[:, 0] + 0.5 + group.box[:2]
         from_page = scaling(RADII[1] / max(spread_of(group.points), 1)) @ first_look.from_page
-        view = sheet.look(from_page, first_look.on_page(hull), WIDE_MARGIN if among_print else MARGIN)
+        margin = WIDE_MARGIN if among_print else MARGIN
+        view = sheet.look(from_page, first_look.on_page(hull), first_look.most_odds, margin)
         regions = view.regions
         if view.handwritten < ALL_WRITING and (parted := in_pens_colour(view.dark, regions)) is not None:
-            regions = segment(parted)
+            regions = segment(parted, view.most_odds)
         mask = regions.pen
         if among_print:
             seen_before = moved(first_look.on_page(group.points), view.from_page)

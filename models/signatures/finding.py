@@ -105,16 +105,20 @@ def _upright(sheet: Sheet, view: View) -> View:
     seen = classify(mask := view.handwriting)
     words = stroke_length((mask > 127).view(np.uint8)) / seen.size / WORD_LENGTH
     if seen.turns and seen.turn_share >= SURELY_TURNED and words >= FEWEST_WORDS_TO_TURN:
-        return sheet.look(turning(-90 * seen.turns) @ view.from_page, sheet.outline, 0)
+        return sheet.look(turning(-90 * seen.turns) @ view.from_page, sheet.outline, view.most_odds, 0)
     return view
 
 
 def _on_form(sheet: Sheet, view: View, least_promise: float) -> list[Candidate]:
+    """Search the sure handwriting and, failing that, all the pen's ink: a small faint signature is easily doubted."""
     view = _upright(sheet, view)
-    groups = groups_of(view.regions.pen, view.regions.signature, on_form=True)
-    large = [group for group in groups if max(group.box[2:]) > SMALLEST * max(view.dark.shape)]
-    found = sorted((Candidate(group, sheet, view, on_form=True) for group in large), key=lambda each: -each.promise)
-    return _parted_into_rows(found) if found and found[0].promise >= least_promise else []
+    for mask in (view.handwriting, view.regions.pen):
+        groups = groups_of(mask, view.regions.signature, on_form=True)
+        large = [group for group in groups if max(group.box[2:]) > SMALLEST * max(mask.shape)]
+        found = sorted((Candidate(group, sheet, view, on_form=True) for group in large), key=lambda each: -each.promise)
+        if found and found[0].promise >= least_promise:
+            return _parted_into_rows(found)
+    return []
 
 
 def _on_bare_paper(sheet: Sheet, view: View) -> list[Candidate]:

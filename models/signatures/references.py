@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from models.evidence.families import Family
 from models.signatures.signature import UNLIKE, Signature
 
-FAMILY = Family("signature", {"single": 1, "several": 5})
+FAMILY = Family("signature", {"single": 1, "several": 5}, ratios=2)
 """Signatures are calibrated for one reference and for five."""
 STRANGER, FORGER = 0, 1
 ENSEMBLES = {STRANGER: "signature-stranger", FORGER: "signature"}

@@ -26,8 +26,8 @@ from models.text.hands import LEAST_WORDS, Part, widest_split
 from models.training.corpus import Document, documents
 from models.training.roughening import roughened
 
-FALSE_ALARMS = 0.0025
-"""The share of samples in one hand that may be taken for two."""
+FALSE_ALARMS = {"lines": 0.0025, "pages": 0.005}
+"""These shares of samples in one hand may be taken for two. Few samples have several pages, so theirs is larger."""
 TAIL = 0.02
 """The share of the lowest scores to which an exponential tail is fitted. A wider tail sets the limit too low."""
 MOST_SHEETS = 3
@@ -80,8 +80,8 @@ def _samples_of_several_pages(writer: Writer) -> Iterator[list[Part]]:
     yield from ([first.whole, line] for sheet in others for line in sheet.lines)
 
 
-def limit_of(scores: Sequence[float]) -> float:
-    """Estimate the score under which `FALSE_ALARMS` of such scores lie, by peaks over a threshold.
+def limit_of(scores: Sequence[float], false_alarms: float) -> float:
+    """Estimate the score under which the share `false_alarms` of such scores lie, by peaks over a threshold.
 
     Some hundreds of sheets have one or two beyond that share, so their own quantile would swing from fit to fit. The
     limit is never above zero, where the evidence would favour one hand.
@@ -90,7 +90,7 @@ def limit_of(scores: Sequence[float]) -> float:
         return -np.inf
     ordered, count = np.sort(scores), max(round(TAIL * len(scores)), 1)
     mean_excess = np.mean(ordered[count] - ordered[:count])
-    return min(float(ordered[count] - mean_excess * np.log(count / len(scores) / FALSE_ALARMS)), 0.0)
+    return min(float(ordered[count] - mean_excess * np.log(count / len(scores) / false_alarms)), 0.0)
 
 
 def train(calibrating: Sequence[Document], script: ScriptName, out: Path) -> None:
@@ -104,7 +104,7 @@ def train(calibrating: Sequence[Document], script: ScriptName, out: Path) -> Non
     limits = {}
     for name, of_parts in samples.items():
         scores = [split.score for parts in of_parts if (split := widest_split(parts, script))]
-        limits[name] = np.array(limit := limit_of(scores))
+        limits[name] = np.array(limit := limit_of(scores, FALSE_ALARMS[name]))
         flagged = sum(score < limit for score in scores)
         log.info("%s %s: limit %.2f, which flags %d of %d in one hand", script, name, limit, flagged, len(scores))
     np.savez(out / f"hands-{script}.npz", allow_pickle=False, **limits)

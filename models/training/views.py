@@ -118,9 +118,9 @@ def _of_sheet(pieces: list[Document], only_sheet: bool, rng: np.random.Generator
 
 def views_of(documents: list[Document], script: str) -> list[View]:
     chosen = [each for each in documents if each.script == script and each.is_text]
-    rng = np.random.default_rng(0)
     views: list[View] = []
     for own in grouped([(each.set, each.writer) for each in chosen]):
+        rng = np.random.default_rng(list(chosen[own[0]].writer.encode()))
         sheets = [[chosen[own[place]] for place in sheet] for sheet in grouped([chosen[at].name for at in own])]
         for index in rng.permutation(len(sheets))[:MOST_SHEETS]:
             views += _of_sheet(sheets[index], len(sheets) == 1, rng)

@@ -60,7 +60,7 @@ def _light_of(row):
 
 def answers_in(name, rows):
     """Read rows of `batch`'s output. On cheques and letters the other party is a stranger, not a forger."""
-    column = "log10_lr_stranger" if name.startswith("sig-on-") and "log10_lr_stranger" in rows[0] else "log10_lr"
+    column = "log10_lr_stranger" if name.startswith("sig-on-") else "log10_lr"
     return Answers(np.array([float(row[column] or 0) for row in rows]), np.array([_light_of(row) for row in rows]))
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,10 +7,12 @@ import pytest
 from models.analysis import explain, profile_of
 from models.comparison import compare
 from models.edits import PageEdits
+from models.evidence.families import SiteCalibration
 from models.evidence.policy import Policy
+from models.manifest import model_version
 from models.refusals import Blank, NotASignature, SameScan, SeveralSignatures, Unsigned
 from models.signatures.finding import signature_boxes
-from models.signatures.references import FAMILY
+from models.signatures.references import FAMILY, FORGER, STRANGER
 from models.systems import profile_from_bytes
 from scanner.page import Page
 from tests.models.scans import as_jpeg, inked, overlap, pages, pasted, printed_form, resized, stamped, turned
@@ -31,12 +35,20 @@ def test_genuine_then_forged_then_another_persons_own():
     assert not genuine.notes
 
 
-@pytest.mark.parametrize("threshold", [0.5, 1, 4])
-def test_another_persons_own_is_red_against_one_reference_at_every_threshold(threshold):
-    result = compare(signed(5), [signed(1)], policy=Policy(threshold))
-    assert result.light == "red"
-    assert result.log10_lr == max(result.rank, FAMILY.calibrations()[-1].lower_bound[0])
-    assert topics(result) == ["another_signature"]
+def test_an_imitation_has_the_signers_form_and_another_persons_own_does_not():
+    forged, other = (compare(each, references()) for each in (signed(1, 9, True), signed(5)))
+    assert forged.log10_lr_stranger > max(forged.log10_lr, 0)
+    assert (other.light, other.log10_lr_stranger <= -1, topics(other)) == ("red", True, ["another_signature"])
+
+
+@pytest.mark.parametrize("alternative", [FORGER, STRANGER])
+@pytest.mark.parametrize(("most", "light"), [(0.4, "amber"), (-1.5, "red")])
+def test_green_needs_both_ratios_and_either_gives_red(alternative, most, light):
+    calibrations = list(FAMILY.calibrations())
+    calibrations[alternative] = replace(calibrations[alternative], upper_bound=np.full(2, most))
+    policy = Policy(0.5, SiteCalibration(model_version(), {FAMILY.name: calibrations}))
+    assert compare(signed(1, 9), references(), policy=Policy(0.5)).light == "green"
+    assert compare(signed(1, 9), references(), policy=policy).light == light
 
 
 CHANGES = {

@@ -5,7 +5,7 @@ from models.comparison import compare
 from models.edits import PageEdits
 from models.systems import profile_from_bytes
 from models.text.hands import is_heading
-from models.training.hands import FALSE_ALARMS, limit_of
+from models.training.hands import limit_of
 from tests.models.composed import lines_of, outlined_lines, sheet_of
 from tests.models.specimens import analysed, slip, text, topics
 
@@ -58,10 +58,10 @@ def test_a_line_of_mostly_capitals_or_figures_is_a_heading(line, expected):
 
 def test_the_fitted_limit_lets_the_chosen_share_of_false_alarms_through():
     rng = np.random.default_rng(0)
-    limit = limit_of(rng.logistic(size=5000))
-    assert np.mean(rng.logistic(size=400_000) < limit) == pytest.approx(FALSE_ALARMS, rel=0.4)
+    limit = limit_of(rng.logistic(size=5000), 0.0025)
+    assert np.mean(rng.logistic(size=400_000) < limit) == pytest.approx(0.0025, rel=0.4)
 
 
 def test_the_limit_never_doubts_what_favours_one_hand_and_too_few_scores_doubt_nothing():
-    assert limit_of(np.linspace(3, 4, 100)) == 0
-    assert limit_of([-1.0]) == -np.inf
+    assert limit_of(np.linspace(3, 4, 100), 0.0025) == 0
+    assert limit_of([-1.0], 0.0025) == -np.inf

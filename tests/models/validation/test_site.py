@@ -29,12 +29,14 @@ def test_a_calibration_changes_only_the_conditions_that_it_has_data_for(single_r
     five = [signed(1, sheet) for sheet in range(5)]
     assert list(fitted.figures) == ["signature-single"]
     assert compare(signed(1, 9), five, policy=policy) == compare(signed(1, 9), five)
-    assert compare(signed(1, 9), five[:1], policy=policy).ratio != compare(signed(1, 9), five[:1]).ratio
+    after, before = compare(signed(1, 9), five[:1], policy=policy), compare(signed(1, 9), five[:1])
+    assert after.log10_lr != before.log10_lr
+    assert after.log10_lr_stranger != before.log10_lr_stranger
 
 
 def test_the_other_conditions_keep_the_sites_earlier_calibration(single_references):
     earlier = replace(FAMILY.calibrations()[0], slope=np.array([0.5, 0.6]), upper_bound=np.array([1.1, 1.2]))
-    site = refit(single_references, SiteCalibration(model_version(), {FAMILY.name: [earlier]})).site
+    site = refit(single_references, SiteCalibration(model_version(), {FAMILY.name: [earlier, earlier]})).site
     afresh = refit(single_references, None).site
     single, several = FAMILY.calibrations(site)[0].to_array().T
     assert several.tolist() == earlier.to_array()[:, 1].tolist()
