@@ -126,7 +126,7 @@ def _faint_strokes(pixels: Pixels) -> Raster | None:
     Blue on black is almost black in grey, so the ink is read from each pixel's brightest channel.
     """
     grey, colour = pixels
-    brightest = grey if colour is None else reduce(cv2.max, cv2.split(colour))
+    brightest = grey if colour is None else np.asarray(reduce(cv2.max, cv2.split(colour)), np.uint8)
     strength = cv2.subtract(brightest, np.full_like(grey, _median(brightest)))
     peak = int(strength.max())
     grain = np.quantile(strength[::4, ::4], 0.75)

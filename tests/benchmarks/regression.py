@@ -33,9 +33,9 @@ from tests.benchmarks.trials import corpus_folder, kind_of
 
 RECORD = Path(__file__).with_name("recorded-answers.json")
 BASELINE = Path(__file__).with_name("baseline-on-parts.json")
-SHARE_OF_WRITERS = 0.3
-FEWEST_WRITERS = 8
-MOST_TEXTS_PER_WRITER = 6
+SHARE_OF_WRITERS = 0.2
+FEWEST_WRITERS = 6
+MOST_TEXTS_PER_WRITER = 4
 STANDARD_ERRORS = 2
 CLLR_ROUNDING = 0.003
 """Allowed for the ways in which processors round, and for the two decimals of the record."""

@@ -50,9 +50,9 @@ def found_share(counts):
     return counts["found"] / sum(count for each, count in counts.items() if not each.startswith("unsigned"))
 
 
-def refusals(name):
+def refusals(name, every=1):
     """Count the sheets of a set by their refusal as text, or else by the type of their profile."""
-    return Counter(type(attempt([each.page()])).__name__ for each in sheets_of(name))
+    return Counter(type(attempt([each.page()])).__name__ for each in sheets_of(name)[::every])
 
 
 def overlay(page):
