@@ -26,6 +26,7 @@ def briefly(train, name, shipped=weights_folder()):
 
 training.segmenter.train = briefly(training.segmenter.train, "segmenter")
 training.classifier.train = briefly(training.classifier.train, "classifier")
+training.style.STEPS //= 6
 training.main()
 """
 """Ink is found only after many minutes of training. So those two recipes run briefly, and the shipped weights go on."""
