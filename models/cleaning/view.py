@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from models.cleaning.colour import in_pens_colour
 from models.cleaning.geometry import Homography, corners_of, moved, pen_width, resample, scaling, shifting
 from models.cleaning.phrases import handwriting_of
 from models.cleaning.segmenter import Regions, segment
@@ -75,6 +76,15 @@ def _zoom_for(view: View) -> float:
     return max(SMALLEST_MARKS / height, min(BROADEST_PEN / pen_width(marks), 1))
 
 
+def _with_fitting_odds(view: View) -> View:
+    """Lower the odds of the pen unless the view holds one ink, and that is nearly all handwriting."""
+    among_print = replace(view, most_odds=ODDS_AMONG_PRINT)
+    if view.handwritten < NOTHING_ELSE:
+        return among_print
+    may_be_stamped = view.dark.ndim == 3 and view.regions.other.max() > 127
+    return among_print if may_be_stamped and in_pens_colour(view.dark, among_print.regions) is not None else view
+
+
 class Sheet:
     """The part of a page that is to be read."""
 
@@ -98,7 +108,7 @@ class Sheet:
         suited = min(usual * _zoom_for(view), np.sqrt(CLOSEST_FIRST_LOOK / area), LARGEST_FIRST_SCALE)
         if abs(np.log(suited / usual)) >= 0.1:
             view = self.look(scaling(suited) @ self.flatten, self.outline, ODDS_ALONE, 0)
-        return view if view.handwritten >= NOTHING_ELSE else replace(view, most_odds=ODDS_AMONG_PRINT)
+        return _with_fitting_odds(view)
 
     def look(self, from_page: Homography, points: NDArray, most_odds: float, margin: int = MARGIN) -> View:
         """Take the view that holds some points of the page."""

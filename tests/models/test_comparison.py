@@ -73,7 +73,7 @@ def test_a_profile_in_another_format_is_refused():
 
 def test_a_ratio_says_whether_it_lies_at_its_bound():
     upper = text(1).family.calibrations()[-1].upper_bound
-    clear, weak = (compare(text(1, 1), [text(1)], sources).ratio for sources in (SOURCES, ["macro"]))
+    clear, weak = (compare(text(1, 1), [text(1)], sources).ratio for sources in (SOURCES, ["lexemes"]))
     assert clear.bounded and upper.min() <= clear.log10_lr <= upper.max() and clear.unbounded > clear.log10_lr
     assert not weak.bounded and weak.has_interval and weak.unbounded == weak.log10_lr
 

@@ -32,6 +32,9 @@ def unread_script(words_as_read, own_weights):
         ) else path.unlink()
     categories = np.char.replace(np.load(own_weights / "classifier.npz")["categories"], "latin", "unread")
     np.savez(own_weights / "classifier.npz", categories=categories)
+    # The Latin check leans on the recogniser, and would find all unread writing strange.
+    familiarity = dict(np.load(own_weights / "familiarity-unread.npz"))
+    np.savez(own_weights / "familiarity-unread.npz", **familiarity | {"most_strangeness": np.full(3, 1e9)})
     forget_weights()
     shipped = dict(SCRIPTS)
     row = Script("unread", LATIN.working_height, training_sets=())

@@ -212,6 +212,7 @@ def test_two_ratios_that_disagree_fit_the_kiosk_and_the_desk(site, browser, lang
     monkeypatch.setattr("appliance.work.service.compare", disagreeing)
     site.station.counter.set_kind(None, "signature")
     with visiting(browser, site.url, "examiner", language) as visitor:
+        visitor.go("/kiosk/")
         give(visitor, "known", signature(1, 0))
         give(visitor, "questioned", signature(1, 1))
         case, steps = answer_shown(visitor, site), [visitor.say(SCALE[-2]), visitor.say(SCALE[3])]

@@ -47,8 +47,10 @@ def test_doctor_names_each_light_that_the_threshold_puts_out_of_reach(doctor, tm
     code, checks = doctor()
     assert (code, checks["red light"]["state"]) == (0, "warning")
     for family in trained_families():
-        shipped = family.calibrations()[-1]
-        for condition, lower, upper in zip(family.conditions, shipped.lower_bound, shipped.upper_bound, strict=True):
+        deciding = family.calibrations()[-family.ratios :]
+        for anchor, condition in enumerate(family.conditions):
+            lower = min(each.lower_bound[anchor] for each in deciding)
+            upper = min(each.upper_bound[anchor] for each in deciding)
             assert (condition in checks["red light"]["text"]) == (lower > -2)
             assert (condition in checks["green light"]["text"]) == (upper < 2)
 

@@ -110,6 +110,6 @@ def test_findings_act_on_the_light_alike_at_every_threshold(log10_lr, threshold)
 
     assert light(notes.IMITATION, notes.odd_reference(0)) == light()
     assert light(notes.PLAIN) == ("red" if light() == "red" else "amber")
-    assert light(notes.ANOTHER_SIGNATURE) == ("amber" if log10_lr > 0 else "red")
+    assert light(notes.POOR_IMAGE) == ("green" if light() == "green" else "amber")
     for voiding in notes.COPY, notes.PASTED, notes.several_hands(0, 0), notes.mixed_known(0):
         assert light(voiding) == light(notes.ANOTHER_SIGNATURE, voiding) == "amber"
