@@ -1,6 +1,7 @@
 VENV ?= .venv
 PYTHON ?= python3
 ARCH ?= arm64 amd64
+WORKERS := $(shell expr $$(nproc) + 1)
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -22,8 +23,9 @@ unexport PYTHONDONTWRITEBYTECODE
 run: $(VENV)/.run
 	$(BIN)/samehand serve $(ARGS)
 
+# One worker more than there are cores uses the time that tests spend waiting.
 test: test-setup
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 check: test-setup
 	$(BIN)/ruff check .

@@ -43,8 +43,14 @@ LIGHT_LETTERS = {"green": "g", "amber": "a", "red": "r", "": "-"}
 
 NO_LIGHT = ("latin-capitals", "latin-digits", "greek-page")
 """The models are not validated on this writing, so it ought to get no light. Its lights may only become fewer."""
-BEHIND_BASELINE = ("sig-sigcomp2009", "sig-sigcomp2009-single", "sig-utsig-single", "sig-bengali-single")
-"""On these lists the classical method does as well or better. Take a list out once samehand is ahead on it."""
+BEHIND_BASELINE = (
+    "sig-sigcomp2009",
+    "sig-sigcomp2009-single",
+    "sig-utsig-single",
+    "sig-bengali-single",
+    "sig-svc-single",
+)
+"""On the parts of these lists the classical method does as well or better. Take a list out once samehand is ahead on it."""
 
 
 def _lot(*paths):

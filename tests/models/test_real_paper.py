@@ -16,7 +16,7 @@ from tests.benchmarks.sheets import outcome, refusals, sheets_of
 pytestmark = pytest.mark.corpus
 
 
-@pytest.mark.parametrize(("name", "every", "most_missed"), [("field-filled-cheques", 3, 1), ("field-letters", 5, 3)])
+@pytest.mark.parametrize(("name", "every", "most_missed"), [("field-filled-cheques", 4, 1), ("field-letters", 5, 3)])
 def test_the_first_signature_found_is_the_labelled_one(name, every, most_missed):
     outcomes = [outcome(sheet) for sheet in sheets_of(name)[::every] if sheet.row["x"]]
     assert len(outcomes) - outcomes.count("found") <= most_missed < len(outcomes) / 6

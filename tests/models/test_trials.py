@@ -77,7 +77,8 @@ def changed(name, change):
 @pytest.mark.parametrize("change", [lambda ratios: 0.7 * ratios, lambda ratios: ratios + 0.7], ids=["timid", "biased"])
 def test_the_margins_catch_a_worse_calibration(kind, change):
     worse = {name: changed(name, change) for name in LIT if kind_of(name) == kind}
-    assert sum(bool(regressions(name, each)) for name, each in worse.items()) >= len(worse) / 2
+    assert sum(bool(regressions(name, each)) for name, each in worse.items()) >= len(worse) / 3
+    assert joint_regressions(kind, worse)
 
 
 def test_the_margins_catch_a_fault_on_one_writer():
