@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 CORPUS = os.environ.get("SAMEHAND_CORPUS")
+LONGEST = ("test_trials.py", "test_rebuild.py")
+"""These files start first, so that no core is left to finish one alone."""
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +18,7 @@ def pytest_collection_modifyitems(config, items):
     left_out = [] if CORPUS else [item for item in items if item.get_closest_marker("corpus")]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -50,7 +50,7 @@ BEHIND_BASELINE = (
     "sig-bengali-single",
     "sig-svc-single",
 )
-"""On the parts of these lists the classical method does as well or better. Take a list out once samehand is ahead on it."""
+"""On these parts the classical method does as well or better. Take a list out once samehand is ahead on it."""
 
 
 def _lot(*paths):

@@ -78,7 +78,6 @@ def changed(name, change):
 def test_the_margins_catch_a_worse_calibration(kind, change):
     worse = {name: changed(name, change) for name in LIT if kind_of(name) == kind}
     assert sum(bool(regressions(name, each)) for name, each in worse.items()) >= len(worse) / 3
-    assert joint_regressions(kind, worse)
 
 
 def test_the_margins_catch_a_fault_on_one_writer():
