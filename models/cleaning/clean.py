@@ -53,7 +53,7 @@ The second pair holds where the rest looks like another script. What is merely d
 """
 SCRAP_CELLS, SCRAP_SHARE = 60, 0.3
 """A word or two are only scraps if they are less than this share of what the first look took for handwriting."""
-AMONG_PRINT = 0.2
+MOSTLY_PRINT = 0.2
 """A page with a smaller share of handwriting in its ink is mostly print."""
 FEWEST_CELLS_AMONG_PRINT, LEAST_CERTAINTY_AMONG_PRINT = 35, 0.65
 """There, less than two words, or strokes that the segmenter gives so little to the pen, are print that deceived it."""
@@ -68,6 +68,10 @@ def _next_look(sheet: Sheet, view: View, mask: Raster, seen: Classification) -> 
 
 def _length_on_page(view: View, mask: Raster) -> float:
     return stroke_length((mask > 127).view(np.uint8)) / scale_of(view.from_page, np.zeros(2))
+
+
+def _is_scrap_of(first_look: View, length: float) -> bool:
+    return length < SCRAP_SHARE * _length_on_page(first_look, first_look.handwriting)
 
 
 def _grey_statistics(page: Page) -> tuple[float, float]:
@@ -132,9 +136,8 @@ class PenMarks:
 
 def pen_marks(sheet: Sheet) -> PenMarks:
     """Find the pen's marks on a sheet, or raise a `Refusal` if they are too few or too coarse."""
-    view = sheet.first_look()
-    among_print = view.handwritten < AMONG_PRINT
-    first_length = _length_on_page(view, view.handwriting)
+    first_look = view = sheet.first_look()
+    among_print = view.handwritten < MOSTLY_PRINT
     for looks in range(MOST_LOOKS + 1):
         mask = view.handwriting
         if np.count_nonzero(mask > 127) < LEAST_INK:
@@ -150,7 +153,7 @@ def pen_marks(sheet: Sheet) -> PenMarks:
         raise sheet.not_paper() or (PrintOnly() if among_print else TooCoarse())
     if max(cv2.boundingRect((mask > 127).view(np.uint8))[2:]) < SHORTEST_WORD:
         raise TooLittle
-    if seen.cells < SCRAP_CELLS and _length_on_page(view, mask) < SCRAP_SHARE * first_length:
+    if seen.cells < SCRAP_CELLS and _is_scrap_of(first_look, _length_on_page(view, mask)):
         raise TooLittle
     return PenMarks(sheet, view, mask, seen, among_print)
 

@@ -35,6 +35,11 @@ def certainty(regions: Regions) -> tuple[Raster, Raster]:
     return regions.pen, np.asarray(cv2.copyTo(both, regions.pen), np.uint8)
 
 
+def clusters(inked: Raster, reach: tuple[int, int]) -> NDArray[np.int32]:
+    """Number the parts of a binary image that hang together within so many rows and columns."""
+    return np.asarray(cv2.connectedComponents(cv2.dilate(inked, np.ones(reach, np.uint8)))[1], np.int32)
+
+
 @dataclass(frozen=True, eq=False)
 class _Phrases:
     labels: NDArray
@@ -43,7 +48,7 @@ class _Phrases:
 
     @classmethod
     def of(cls, inked: NDArray[np.bool_], cell: int, reach: tuple[int, int]) -> "_Phrases":
-        return cls(cv2.connectedComponents(cv2.dilate(inked.view(np.uint8), np.ones(reach, np.uint8)))[1], cell)
+        return cls(clusters(inked.view(np.uint8), reach), cell)
 
     def pixels(self, coverage: Raster) -> NDArray:
         """Sum a map over each phrase, in fully covered pixels."""

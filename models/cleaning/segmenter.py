@@ -1,7 +1,8 @@
 """The ink segmenter, which says of each mark on a sheet whether it is handwriting, a signature, or neither."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -63,22 +64,37 @@ def _without_haze(coverage: NDArray) -> Raster:
     return np.asarray(cv2.threshold(coverage, FAINTEST_INK - 1, 0, cv2.THRESH_TOZERO)[1], np.uint8)
 
 
-def segment(dark: Raster, most_odds: float) -> Regions:
-    """Label a view, given as each pixel's darkness beside its paper, in grey or in RGB."""
-    regions = Regions(*np.zeros((3, *dark.shape[:2]), np.uint8))
-    x, y, width, height = cv2.boundingRect((luminance(dark) > FAINTEST_MARK).view(np.uint8))
-    if not width:
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """The network's labels for a view. It runs once, however many prior odds they are then weighed with."""
+
+    dark: Raster
+    """This is each pixel's darkness beside its paper, in grey or in RGB."""
+
+    @cached_property
+    def _marked(self) -> tuple[slice, slice]:
+        x, y, width, height = cv2.boundingRect((luminance(self.dark) > FAINTEST_MARK).view(np.uint8))
+        return np.s_[y : y + height, x : x + width]
+
+    @cached_property
+    def _coverages(self) -> Sequence[NDArray]:
+        """These are maps of cells: the pen's coverage of each corner, then the signature's and that of other ink."""
+        marks = cv2.copyMakeBorder(full_contrast(self.dark[self._marked]), *[CONTEXT] * 4, cv2.BORDER_CONSTANT)  # type: ignore[call-overload]
+        in_colour = marks if marks.ndim == 3 else cv2.merge([marks] * 3)
+        logits = output_map(network("segmenter"), in_colour, STRIDE, TILING)
+        return cv2.split(cv2.LUT(logits.view(np.uint8), _coverage()))
+
+    def regions(self, most_odds: float) -> Regions:
+        """Give the regions, with these prior odds of the pen where nothing else is near."""
+        regions = Regions(*np.zeros((3, *self.dark.shape[:2]), np.uint8))
+        if not self.dark[self._marked].size:
+            return regions
+        *pen_by_corner, signature, other = self._coverages
+        gain = _gain_of_pen(np.mean(pen_by_corner, 0, np.float32), other.astype(np.float32), most_odds)
+        pen = [_without_haze(cv2.multiply(each, gain, dtype=cv2.CV_8U)) for each in pen_by_corner]
+        by_corner = (pen, [_without_haze(signature)] * STRIDE**2, [_without_haze(other)] * STRIDE**2)
+        for region, corners in zip((regions.pen, regions.signature, regions.other), by_corner, strict=True):
+            for (row, column), cells in zip(np.ndindex(STRIDE, STRIDE), corners, strict=True):
+                pixels = region[self._marked][row::STRIDE, column::STRIDE]
+                pixels[:] = cells[CONTEXT // STRIDE :, CONTEXT // STRIDE :][: pixels.shape[0], : pixels.shape[1]]
         return regions
-    marked = np.s_[y : y + height, x : x + width]
-    marks = cv2.copyMakeBorder(full_contrast(dark[marked]), *[CONTEXT] * 4, cv2.BORDER_CONSTANT)  # type: ignore[call-overload]
-    in_colour = marks if marks.ndim == 3 else cv2.merge([marks] * 3)
-    logits = output_map(network("segmenter"), in_colour, STRIDE, TILING)
-    *pen_by_corner, signature, other = cv2.split(cv2.LUT(logits.view(np.uint8), _coverage()))
-    gain = _gain_of_pen(np.mean(pen_by_corner, 0, np.float32), other.astype(np.float32), most_odds)
-    pen = [_without_haze(cv2.multiply(each, gain, dtype=cv2.CV_8U)) for each in pen_by_corner]
-    by_corner = (pen, [_without_haze(signature)] * STRIDE**2, [_without_haze(other)] * STRIDE**2)
-    for region, corners in zip((regions.pen, regions.signature, regions.other), by_corner, strict=True):
-        for (row, column), cells in zip(np.ndindex(STRIDE, STRIDE), corners, strict=True):
-            pixels = region[marked][row::STRIDE, column::STRIDE]
-            pixels[:] = cells[CONTEXT // STRIDE :, CONTEXT // STRIDE :][: pixels.shape[0], : pixels.shape[1]]
-    return regions

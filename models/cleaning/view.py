@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from models.cleaning.colour import in_pens_colour
 from models.cleaning.geometry import Homography, corners_of, moved, pen_width, resample, scaling, shifting
 from models.cleaning.phrases import handwriting_of
-from models.cleaning.segmenter import Regions, segment
+from models.cleaning.segmenter import Regions, Segmentation
 from models.cleaning.shading import FAINTEST_MARK, darkness, luminance
 from models.cleaning.sheet import find_sheet, thumbnail
 from models.edits import PageEdits
@@ -39,14 +39,18 @@ LEAST_MARKED = 0.0004
 @dataclass(frozen=True, eq=False)
 class View:
     from_page: Homography
-    dark: Raster
-    """This is each pixel's darkness beside its paper, in RGB if the page has colour."""
+    segmentation: Segmentation
     most_odds: float
     """These are the prior odds of the pen where nothing else is near."""
 
+    @property
+    def dark(self) -> Raster:
+        """This is each pixel's darkness beside its paper, in RGB if the page has colour."""
+        return self.segmentation.dark
+
     @cached_property
     def regions(self) -> Regions:
-        return segment(self.dark, self.most_odds)
+        return self.segmentation.regions(self.most_odds)
 
     @cached_property
     def handwriting(self) -> Raster:
@@ -125,7 +129,7 @@ class Sheet:
         wanted = np.zeros((height, width), np.uint8)
         for shape, value in ((self.outline, 1), *((corners_of(box), 0) for box in self.masks)):
             cv2.fillConvexPoly(wanted, np.rint(moved(shape, from_page) - 0.5).astype(np.int32), [value])
-        return View(from_page, np.asarray(cv2.copyTo(dark, wanted), np.uint8), most_odds)
+        return View(from_page, Segmentation(np.asarray(cv2.copyTo(dark, wanted), np.uint8)), most_odds)
 
     def not_paper(self) -> Refusal | None:
         """Say whether the picture is of something other than marks on paper, most of which is always bare."""

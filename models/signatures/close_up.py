@@ -11,8 +11,8 @@ from models.cleaning.clean import LARGEST_ENLARGEMENT
 from models.cleaning.colour import in_pens_colour
 from models.cleaning.geometry import SIGNATURE_RADIUS, SKEW_POINTS, ink_points, moved, scale_of, scaling, spread_of
 from models.cleaning.ink import move_box
-from models.cleaning.phrases import LEAST_INK, certainty
-from models.cleaning.segmenter import Regions, segment
+from models.cleaning.phrases import LEAST_INK, certainty, clusters
+from models.cleaning.segmenter import Regions, Segmentation
 from models.cleaning.shading import luminance
 from models.cleaning.view import MARGIN, Sheet, View
 from models.refusals import TooCoarse
@@ -23,7 +23,7 @@ from models.signatures.rules import without_rules
 from models.signatures.signature import Extracted, Signature
 from scanner.page import Box, Raster
 
-AMONG_PRINT = 0.8
+UNCLUTTERED = 0.8
 """With less handwriting than this in the ink of its sheet, a signature lies among print."""
 WIDE_MARGIN = 64
 """Among print a first look can miss the ends of a signature, so the close-up takes in this many more pixels."""
@@ -43,11 +43,6 @@ POOR_ENLARGEMENT, POOR_CROSSING = 1.0, 0.1
 """An image is poor if each pixel becomes so many working pixels, or if other ink touches this share of the strokes."""
 
 
-def _clusters(inked: Raster, reach: tuple[int, int]) -> NDArray[np.int32]:
-    """Number the parts of a binary image that hang together within so many rows and columns."""
-    return np.asarray(cv2.connectedComponents(cv2.dilate(inked, np.ones(reach, np.uint8)))[1], np.int32)
-
-
 def _sums(labels: NDArray, values: NDArray) -> NDArray:
     return np.bincount(labels.ravel(), values.ravel())
 
@@ -55,7 +50,7 @@ def _sums(labels: NDArray, values: NDArray) -> NDArray:
 def _own_strokes(regions: Regions, dark: Raster, seen_before: NDArray) -> Raster:
     """Keep the strokes that the first look saw too, at these points, and that are as sure and dark as a pen's."""
     firm = (regions.pen > 110).view(np.uint8)
-    strokes = _clusters(firm, (STROKE_REACH, STROKE_REACH))
+    strokes = clusters(firm, (STROKE_REACH, STROKE_REACH))
     x, y = np.clip(seen_before, 0, np.array(firm.shape[::-1]) - 1).astype(int).T
     pen, inked = (_sums(strokes, each) for each in certainty(regions))
     kept = (np.bincount(strokes[y, x], minlength=len(pen)) > 0) & (pen >= LEAST_CERTAINTY * inked)
@@ -68,7 +63,7 @@ def _own_strokes(regions: Regions, dark: Raster, seen_before: NDArray) -> Raster
 
 def _without_strays(mask: Raster) -> Raster:
     """Leave out the small marks that lie apart from the rest: ticks, specks and scraps of print."""
-    parts = _clusters((mask > 110).view(np.uint8), PART_REACH)
+    parts = clusters((mask > 110).view(np.uint8), PART_REACH)
     sizes = _sums(parts, mask)
     return mask * (sizes >= LEAST_PART * sizes.max())[parts]
 
@@ -91,14 +86,14 @@ class CloseUp:
     @classmethod
     def of(cls, group: Group, sheet: Sheet, first_look: View) -> "CloseUp | None":
         """Give None if the group turns out not to be handwriting."""
-        among_print = first_look.handwritten < AMONG_PRINT
+        among_print = first_look.handwritten < UNCLUTTERED
         hull = cv2.convexHull(cv2.findNonZero(group.mask))[:, 0] + 0.5 + group.box[:2]
         from_page = scaling(RADII[1] / max(spread_of(group.points), 1)) @ first_look.from_page
         margin = WIDE_MARGIN if among_print else MARGIN
         view = sheet.look(from_page, first_look.on_page(hull), first_look.most_odds, margin)
         regions = view.regions
         if view.handwritten < ALL_WRITING and (parted := in_pens_colour(view.dark, regions)) is not None:
-            regions = segment(parted, view.most_odds)
+            regions = Segmentation(parted).regions(view.most_odds)
         mask = regions.pen
         if among_print:
             seen_before = moved(first_look.on_page(group.points), view.from_page)
