@@ -6,6 +6,7 @@ from dataclasses import asdict
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from typing import Any, NamedTuple
 
+from models.bank.result import Attribution, ChequeResult
 from models.evidence.found import Found, Marks, from_rows, to_rows
 from models.evidence.light import Light
 from models.evidence.notes import Note
@@ -37,6 +38,17 @@ def _ratio_to_json(ratio: Ratio | None) -> dict[str, Any]:
     }
 
 
+def _mandate_to_json(result: Result) -> dict[str, Any]:
+    if not isinstance(result, ChequeResult):
+        return {}
+    return {
+        "rule": result.rule,
+        "light_threshold": result.light_threshold,
+        "signatures": list(map(asdict, result.attributions)),
+        "pay_by_policy": result.is_paid_by_policy,
+    }
+
+
 def result_to_json(result: Result) -> dict[str, Any]:
     stranger = result.ratio.stranger if result.ratio else None
     return _ratio_to_json(result.ratio) | {
@@ -50,6 +62,7 @@ def result_to_json(result: Result) -> dict[str, Any]:
         "synthetic": bool(result.synthetic),
         "one_hand": result.one_hand,
         "notes": list(map(note_to_json, result.notes)),
+        **_mandate_to_json(result),
     }
 
 
@@ -89,7 +102,7 @@ def _ratio_from_json(given: dict[str, Any]) -> Ratio | None:
 
 def result_from_json(given: dict[str, Any]) -> Result:
     """Restore a result as this release or an earlier one wrote it. Its ratio and its light stay as they were given."""
-    return Result(
+    result = Result(
         ratio=_ratio_from_json(given),
         light=Light(given["light"]),
         model=given["model"],
@@ -99,6 +112,12 @@ def result_from_json(given: dict[str, Any]) -> Result:
         notes=tuple(Note(note["topic"], note["template"], note["values"]) for note in given["notes"]),
         one_hand=given.get("one_hand", False),
         marks=tuple(Marks(from_rows(found), from_rows(other_hand)) for found, other_hand in given.get("marks", ())),
+    )
+    if "rule" not in given:
+        return result
+    attributions = tuple(Attribution(**each) for each in given["signatures"])
+    return ChequeResult(
+        **vars(result), rule=given["rule"], light_threshold=given["light_threshold"], attributions=attributions
     )
 
 

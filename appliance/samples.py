@@ -105,6 +105,12 @@ class Sample:
     extraction: Extraction
     edits: Edits = field(default_factory=dict)
     provenance: Provenance = Provenance()
+    source: str | None = None
+    """This is a digest of the file, and the part of it, that a known sample was taken from."""
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        return tuple(original.sha256 for original in self.originals)
 
     @property
     def size(self) -> int:

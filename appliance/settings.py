@@ -70,11 +70,26 @@ class RetentionSettings:
 
 
 @dataclass(frozen=True)
+class ChequeSettings:
+    """The bank's policy by amount. A limit of 0 is off."""
+
+    refer_above: float = _between(0, 0, 10**15)
+    strict_above: float = _between(0, 0, 10**15)
+    strict_threshold: float = _between(2.0, 0.5, 4)
+    pay_below: float = _between(0, 0, 10**15)
+
+    def __post_init__(self) -> None:
+        if any(0 < limit < self.pay_below for limit in (self.refer_above, self.strict_above)):
+            raise ValueError("cheques.pay_below must not be above cheques.refer_above or cheques.strict_above")
+
+
+@dataclass(frozen=True)
 class Settings:
     counter: CounterSettings = CounterSettings()
     scanner: ScannerSettings = field(default_factory=ScannerSettings)
     server: ServerSettings = field(default_factory=ServerSettings)
     retention: RetentionSettings = RetentionSettings()
+    cheques: ChequeSettings = ChequeSettings()
     pins: dict[str, Any] = field(default_factory=dict)
 
 

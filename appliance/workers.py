@@ -27,11 +27,13 @@ from scanner.errors import SamehandError
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Task = TypeVar("Task")
 JOB_SECONDS = 900
 """How long a job may stay silent. It is several times what the longest allowed file takes on a Pi 4."""
 ATTEMPTS = 2
 JOBS_AHEAD = 4
 """How many jobs `Workers.map` queues for each process."""
+BACKGROUND_NICENESS = 19
 
 _parent: Connection | None = None
 """The pipe to the parent. It is set only in a worker process."""
@@ -51,6 +53,13 @@ def busy() -> QueueFull:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class CoreShare(NamedTuple):
+    """How much of the processor a worker may take."""
+
+    threads: int
+    niceness: int
 
 
 class _Message(Enum):
@@ -90,16 +99,17 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _set_up_process(parent: Connection, threads: int, log_level: int) -> None:
+def _set_up_process(parent: Connection, share: CoreShare, log_level: int) -> None:
     global _parent
     _parent = parent
+    os.nice(share.niceness)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     faulthandler.enable()  # A crash in native code prints its traceback to the standard error that both share.
     logging.basicConfig(level=log_level, format="%(message)s", handlers=[_ParentLog(parent)])
     from models.runtime import use_threads
 
-    use_threads(threads)
+    use_threads(share.threads)
 
 
 def _run_job() -> Any:
@@ -123,9 +133,9 @@ class _Job(NamedTuple):
 class _Executor(ProcessPoolExecutor):
     """An executor of one process, which can be killed at any moment."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, share: CoreShare) -> None:
         self.pipe, theirs = multiprocessing.Pipe()
-        setup = theirs, threads, logging.getLogger().level
+        setup = theirs, share, logging.getLogger().level
         super().__init__(1, multiprocessing.get_context("spawn"), _set_up_process, setup)
         with theirs:
             self.submit(os.getpid)  # The first job starts the process.
@@ -161,8 +171,8 @@ class _Executor(ProcessPoolExecutor):
 class _Worker:
     """Runs one job at a time. Its process is started when first needed, and again after it dies."""
 
-    def __init__(self, threads: int) -> None:
-        self._threads = threads
+    def __init__(self, share: CoreShare) -> None:
+        self._share = share
         self._lock = threading.Lock()
         self._closed = False
         self._executor: _Executor | None = None
@@ -171,7 +181,7 @@ class _Worker:
         with self._lock:
             if self._closed:
                 raise busy()
-            self._executor = self._executor or _Executor(self._threads)
+            self._executor = self._executor or _Executor(self._share)
             return self._executor
 
     def call(self, job: _Job) -> Any:
@@ -206,11 +216,13 @@ class _Worker:
 class Workers:
     """A pool of `count` processes, of which each may use `threads` cores.
 
-    A job's exception is raised again in the caller, with the worker's traceback as its cause.
+    A job's exception is raised again in the caller, with the worker's traceback as its cause. A pool that is
+    `in_background` gives way to every other process, such as the counter's.
     """
 
-    def __init__(self, count: int = 1, threads: int = 1) -> None:
-        self._all = [_Worker(threads) for _ in range(count)]
+    def __init__(self, count: int = 1, threads: int = 1, in_background: bool = False) -> None:
+        share = CoreShare(threads, BACKGROUND_NICENESS if in_background else 0)
+        self._all = [_Worker(share) for _ in range(count)]
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         for worker in self._all:
             self._idle.put(worker)
@@ -250,6 +262,26 @@ class Workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+    def map_tasks(
+        self, function: Callable[..., T], tasks: Iterable[Task], arguments_of: Callable[[Task], tuple | None]
+    ) -> Iterator[tuple[Task, T | SamehandError | None]]:
+        """Yield each task with what `map` does. A task without arguments needs no job, and comes with None."""
+        planned: deque[tuple[Task, bool]] = deque()
+
+        def jobs() -> Iterator[tuple]:
+            for task in tasks:
+                arguments = arguments_of(task)
+                planned.append((task, arguments is not None))
+                if arguments is not None:
+                    yield arguments
+
+        for outcome in self.map(function, jobs()):
+            has_job = False
+            while not has_job:
+                task, has_job = planned.popleft()
+                yield task, outcome if has_job else None
+        yield from ((task, None) for task, _ in planned)
 
     def close(self) -> None:
         """Kill the processes at once, whatever they are doing."""

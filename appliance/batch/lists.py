@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from appliance.amounts import UnreadableCell
 from appliance.boxes import parse_box
 from appliance.text_files import decode
 from scanner.errors import UnusableInput, UsageError
@@ -42,6 +43,18 @@ class Row:
                 delimiter=self.listing.delimiter,
             )
         return self.cells[self.listing.columns[column]].strip() if column in self.listing.columns else ""
+
+    def identifier(self, column: str) -> str:
+        """Return a number that is a name, such as an account's, without what a spreadsheet has wrapped it in."""
+        cell = re.sub(r"""^="(.*)"$|^'(.*)$|^(\d+)[.,]0$""", lambda match: "".join(match.groups("")), self.text(column))
+        if re.fullmatch(r"\d([.,]\d+)?E\+\d+", cell, re.IGNORECASE):
+            raise UnreadableCell(
+                "Line {line} has '{cell}' under {column}, which a spreadsheet has rounded. Format that column as text.",
+                line=self.line,
+                cell=cell,
+                column=column,
+            )
+        return cell
 
     def choice(self, column: str, choices: Mapping[str, T], wanted: str) -> T:
         """Return what the cell stands for. `wanted` tells the user what to write if it is none of the choices."""
@@ -79,13 +92,13 @@ class Row:
 class Listing:
     """Iterates, any number of times, over the rows below the header that has the `required` columns."""
 
-    def __init__(self, path: Path, required: Sequence[str]) -> None:
+    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> None:
         self.path = path
         self._located: dict[str, Path] = {}
         self._content = self._read()
         self.delimiter, self._header_line, self.header = self._find_header(required)
         names = [column_name(heading) for heading in self.header]
-        if twice := [name for name in required if names.count(name) > 1]:
+        if twice := [name for name in (*required, *optional) if names.count(name) > 1]:
             raise UnusableInput("{path} has two columns named {column}. Rename one.", path=path, column=twice[0])
         self.columns = {name: names.index(name) for name in names}
         self._count = sum(1 for _ in self)

@@ -1,6 +1,5 @@
 """From a list of pairs to the same list with its answers, taking up where an interrupted run stopped."""
 
-import csv
 import hashlib
 import os
 from collections import Counter
@@ -13,9 +12,9 @@ from tqdm import tqdm
 
 from appliance import site_calibration
 from appliance.answers import error_message
-from appliance.batch.lists import YES_OR_NO, Listing, Row, column_name
+from appliance.batch.lists import YES_OR_NO, Listing, Row
+from appliance.batch.output import Columns, check_output, write_answers
 from appliance.batch.runner import FilePair, answers_of
-from appliance.disk import check_writable, replacing
 from appliance.settings import data_folder, load_settings
 from appliance.spreadsheet import escape_formula
 from appliance.workers import Workers
@@ -23,7 +22,7 @@ from models.evidence.opinion import Kind
 from models.evidence.policy import Policy
 from models.evidence.result import Result
 from models.manifest import model_version
-from scanner.errors import SamehandError, UnusableInput, UsageError
+from scanner.errors import SamehandError, UnusableInput
 
 GIVEN = ("questioned", "known")
 
@@ -51,6 +50,8 @@ class Outcome(NamedTuple):
 
 ADDED: dict[Kind, tuple[str, ...]] = {"signature": Outcome._fields, "text": Outcome._fields[:-1]}
 """These are the columns that each kind of comparison adds."""
+ADDED_EARLIER = ADDED["signature"], ADDED["text"], Outcome._fields[:3]
+"""An earlier run added one of these. Release 0.2.0 added only three columns."""
 
 
 def pair_of(row: Row) -> FilePair:
@@ -108,47 +109,10 @@ def _outcomes(
         yield outcome
 
 
-def _earlier_answers(names: Sequence[str]) -> range:
-    """The columns that an earlier run added, if the list is such a run's output. Release 0.2.0 added only three."""
-    for added in (ADDED["signature"], ADDED["text"], Outcome._fields[:3]):
-        for start in range(len(names)):
-            if tuple(names[start : start + len(added)]) == added:
-                return range(start, start + len(added))
-    return range(0)
-
-
-def _kept_columns(header: Sequence[str], added: Sequence[str]) -> dict[int, str]:
-    """The list's own columns by their index, with the heading that each gets among the answers."""
-    names = [column_name(heading) for heading in header]
-    replaced = _earlier_answers(names)
-    kept: dict[int, str] = {}
-    for index, name in enumerate(names):
-        if index in replaced:
-            continue
-        heading = name if name in GIVEN else header[index]
-        if name in added:
-            heading = f"given_{name}"
-            while heading in (*names, *kept.values()):
-                heading = f"given_{heading}"
-        kept[index] = heading
-    return kept
-
-
-def _write(listing: Listing, outcomes: Sequence[Outcome], added: Sequence[str], output: Path) -> None:
-    kept = _kept_columns(listing.header, added)
-    with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*kept.values(), *added])
-        for row, outcome in zip(listing, outcomes, strict=True):
-            writer.writerow([*(row.cells[index] for index in kept), *(getattr(outcome, name) for name in added)])
-
-
 def answer_list(pairs: Path, output: Path, kind: Kind, sources: Sequence[str], jobs: int) -> Counter[str]:
     """Returns how many rows were answered, had their ratio withheld, were refused, and came from an earlier run."""
     listing = Listing(pairs, GIVEN)
-    if output.exists() and output.samefile(pairs):
-        raise UsageError("The answers would overwrite the list. Give -o another name.")
-    check_writable(output)
+    check_output(listing, output)
     journal_path = output.with_name(f"{output.name}.resume")
     policy = site_calibration.policy(data_folder(), load_settings())
     calibration = hashlib.sha256(policy.calibration.to_bytes() if policy.calibration else b"").digest()
@@ -156,7 +120,7 @@ def answer_list(pairs: Path, output: Path, kind: Kind, sources: Sequence[str], j
     with journal.file, Workers(jobs) as workers:
         arriving = _outcomes(workers, listing, kind, policy, sources, journal)
         outcomes = list(tqdm(arriving, total=len(listing), unit="pair", disable=None))
-    _write(listing, outcomes, ADDED[kind], output)
+    write_answers(listing, outcomes, Columns(GIVEN, ADDED[kind], ADDED_EARLIER), output)
     journal_path.unlink()
     answered = [each for each in outcomes if not each.error]
     return Counter(

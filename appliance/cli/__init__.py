@@ -8,7 +8,19 @@ from importlib import import_module
 
 from scanner.errors import SamehandError
 
-MODULES = ("compare", "reading", "scan", "people", "validation", "records", "access", "system")
+MODULES = (
+    "compare",
+    "reading",
+    "scan",
+    "people",
+    "accounts",
+    "cheques",
+    "roster",
+    "validation",
+    "records",
+    "access",
+    "system",
+)
 INTERRUPTED = 130
 
 

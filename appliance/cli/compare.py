@@ -7,20 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from appliance.boxes import edits_for_box, parse_box
-from appliance.cli.options import Subparsers, add_jobs, add_json, add_method, add_one_hand, jobs_of, print_json
+from appliance.boxes import edits_for_box
+from appliance.cli.options import Subparsers, add_jobs, add_json, add_method, add_one_hand, box, jobs_of, print_json
 from scanner.errors import UsageError
 
 if TYPE_CHECKING:
     from models.evidence.result import Result
-    from scanner.page import Box
-
-
-def _box(text: str) -> "Box":
-    try:
-        return parse_box(text)
-    except UsageError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def register(subparsers: Subparsers) -> None:
@@ -29,7 +21,7 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("known", type=Path, nargs="+", metavar="KNOWN", help="samples of one person")
     add_method(parser)
     parser.add_argument(
-        "--box", type=_box, metavar="X,Y,W,H", help="use only this part of the questioned file's first page, in pixels"
+        "--box", type=box, metavar="X,Y,W,H", help="use only this part of the questioned file's first page, in pixels"
     )
     add_one_hand(parser)
     add_json(parser)

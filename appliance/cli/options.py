@@ -2,7 +2,14 @@
 
 import argparse
 import json
-from typing import TypeAlias
+from datetime import date
+from typing import TYPE_CHECKING, TypeAlias
+
+from appliance.boxes import parse_box
+from scanner.errors import UsageError
+
+if TYPE_CHECKING:
+    from scanner.page import Box
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -20,6 +27,20 @@ def _sources(text: str) -> tuple[str, ...]:
     if not asked <= set(SOURCES):
         raise argparse.ArgumentTypeError(f"give any of {','.join(SOURCES)}")
     return tuple(name for name in SOURCES if name in asked)
+
+
+def box(text: str) -> "Box":
+    try:
+        return parse_box(text)
+    except UsageError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("give a date as YYYY-MM-DD") from None
 
 
 def add_kind(parser: argparse._ActionsContainer) -> None:
@@ -44,14 +65,15 @@ def add_consent(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--consent", action="store_true", help="the writer has agreed to be enrolled")
 
 
-def add_jobs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=positive, metavar="N", help="processes to use (default: one a core, up to 4)")
+def add_jobs(parser: argparse.ArgumentParser, most: int | None = 4) -> None:
+    about = f"processes to use (default: one a core{f', up to {most}' if most else ''})"
+    parser.add_argument("--jobs", type=positive, default=most, metavar="N", help=about)
 
 
 def jobs_of(options: argparse.Namespace) -> int:
     from appliance.workers import cores
 
-    return min(options.jobs or 4, cores())
+    return min(options.jobs or cores(), cores())
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -13,18 +13,17 @@ from appliance.cli.options import (
     add_json,
     add_kind,
     add_one_hand,
+    box,
     jobs_of,
     positive,
     print_json,
 )
 from appliance.cli.session import actor, confirm, opened_service, opened_store
+from scanner.errors import UsageError
 
 if TYPE_CHECKING:
     from appliance.samples import Provenance
     from appliance.store.database import Store
-    from appliance.work.enrolment import Enrolment
-
-NOT_SAMPLES = {"thumbs.db", "desktop.ini"}
 
 
 def _add_provenance(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +35,7 @@ def _add_provenance(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_person(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("name", metavar="NAME", help="or, for someone who is enrolled, id:N as 'person list' gives it")
     parser.add_argument("--reference", default="", help="the site's own number for them, which tells namesakes apart")
 
 
@@ -45,10 +44,15 @@ def register(subparsers: Subparsers) -> None:
     _add_person(parser)
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
     _add_provenance(parser)
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument("--box", type=box, metavar="X,Y,W,H", help="only this part of the file's first page is theirs")
+    about = "only this signer of a card, as 'card read' numbers them; may be repeated"
+    part.add_argument("--signer", type=positive, action="append", default=[], metavar="N", help=about)
     parser.set_defaults(run=_enroll)
 
-    parser = subparsers.add_parser("import", help="enrol everyone in a folder that has a subfolder for each person")
-    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser = subparsers.add_parser("import", help="enrol a bank's register, or a folder with a subfolder a person")
+    about = "a list has the columns file, name and account, and may have reference, box, signer and rule"
+    parser.add_argument("source", type=Path, metavar="LIST.csv|FOLDER", help=about)
     _add_provenance(parser)
     add_jobs(parser)
     parser.set_defaults(run=_import)
@@ -88,65 +92,42 @@ def _provenance(options: argparse.Namespace) -> "Provenance":
     return Provenance(written_on, options.obtained, options.medium, options.consent)
 
 
-def _warn(enrolment: "Enrolment") -> None:
-    for name in enrolment.unlike:
-        print(
-            f"samehand: {name} does not look like {enrolment.person.name}'s other samples. Check it.", file=sys.stderr
-        )
-
-
 def _enroll(options: argparse.Namespace) -> None:
+    from appliance.answers import error_message
+    from appliance.bank.intake import warnings_of
     from appliance.samples import Original
-    from appliance.work.enrolment import PersonName, enrol
+    from appliance.work.cards import Choice, SeveralSigners
+    from appliance.work.enrolment import PersonName, enrol_files
 
+    choice = Choice(options.box, tuple(sorted(set(options.signer))))
+    if choice != Choice() and len(options.files) > 1:
+        raise UsageError("A box or a signer is part of one file. Give the files one at a time.")
+    files = ([Original.read(path)] for path in options.files)
     with opened_service() as service:
-        fresh = [
-            service.extract_sample([Original.read(path)], options.kind, _provenance(options)) for path in options.files
-        ]
-        enrolment = enrol(service, actor(), PersonName(options.name, options.reference, may_exist=True), fresh)
+        who = _person_id(service.store, options) if options.name.startswith("id:") else None
+        who = who or PersonName(options.name, options.reference, may_exist=True)
+        try:
+            enrolment = enrol_files(service, actor(), who, files, options.kind, _provenance(options), choice)
+        except SeveralSigners as error:
+            how = "`samehand card read FILE` lists them, and --signer N or --box X,Y,W,H chooses."
+            raise SeveralSigners("{refusal} {how}", refusal=error_message(error), how=how) from None
     person = enrolment.person
     print(f"{person.name}: {enrolment.added} added; now {person.texts} of text and {person.signatures} of signatures.")
-    _warn(enrolment)
+    if enrolment.specimens > enrolment.added:
+        print(f"The added samples hold {enrolment.specimens} signatures.")
+    for warning in warnings_of(enrolment):
+        print(f"samehand: {warning}", file=sys.stderr)
 
 
 def _import(options: argparse.Namespace) -> int:
-    from tqdm import tqdm
+    from appliance.bank.folders import import_folder
+    from appliance.bank.register import import_register
 
-    from appliance.answers import error_message
-    from appliance.work import jobs
-    from appliance.work.enrolment import PersonName, enrol
-    from appliance.workers import WorkerCrashed, Workers
-    from scanner.errors import SamehandError, UnusableInput
-
-    found = [(path.relative_to(options.folder).parts, path) for path in sorted(options.folder.glob("*/**/*"))]
-    files = [
-        (parts[0], path)
-        for parts, path in found
-        if path.is_file()
-        and path.name.lower() not in NOT_SAMPLES
-        and not any(part.startswith((".", "__MACOSX")) for part in parts)
-    ]
-    if not files:
-        raise UnusableInput("{path} has no subfolders with files. Give each person a subfolder.", path=options.folder)
-    added = refused = crashed = 0
-    with opened_service() as service, Workers(jobs_of(options)) as workers:
-        outcomes = workers.map(jobs.sample_of_file, ((path, options.kind, _provenance(options)) for _, path in files))
-        for (name, path), outcome in zip(tqdm(files, unit="file", disable=None), outcomes, strict=True):
-            if isinstance(outcome, WorkerCrashed):
-                tqdm.write(f"samehand: {path}: {outcome}", sys.stderr)
-                crashed += 1
-                continue
-            if isinstance(outcome, SamehandError):
-                tqdm.write(f"samehand: {error_message(outcome)}", sys.stderr)
-                refused += 1
-                continue
-            enrolment = enrol(service, actor(), PersonName(name, may_exist=True), [outcome])
-            added += enrolment.added
-            _warn(enrolment)
-    print(f"{added} samples added, {len(files) - added - refused - crashed} already there and {refused} refused.")
-    if crashed:
-        raise WorkerCrashed("The analysis stopped on {count} file(s). Import the folder again.", count=crashed)
-    return UnusableInput.exit_code if refused else 0
+    take_in = import_folder if options.source.is_dir() else import_register
+    with opened_service() as service:
+        tally = take_in(service, actor(), options.source, options.kind, _provenance(options), jobs_of(options))
+    print(tally.summary)
+    return tally.exit_code
 
 
 def _identify(options: argparse.Namespace) -> None:
@@ -181,7 +162,7 @@ def _list(options: argparse.Namespace) -> None:
         print_json({"people": list(map(vars, found))})
         return
     for each in found:
-        print(f"{each.name}\t{each.reference}\t{each.texts} text\t{each.signatures} signature")
+        print(f"{each.name}\t{each.reference}\t{each.texts} text\t{each.signatures} signature\tid:{each.id}")
 
 
 def _person_id(store: "Store", options: argparse.Namespace) -> int:
@@ -189,6 +170,8 @@ def _person_id(store: "Store", options: argparse.Namespace) -> int:
     from appliance.store.database import NotFound
 
     with store.reading() as db:
+        if options.name.startswith("id:"):
+            return people.meant(db, options.name)
         if not (person_id := people.find(db, options.name, options.reference)):
             raise NotFound("There is no such person. They may have been erased.")
     return person_id

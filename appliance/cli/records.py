@@ -70,7 +70,7 @@ def _list(options: argparse.Namespace) -> None:
 def _show(options: argparse.Namespace) -> None:
     from appliance.cli.printing import print_result
     from appliance.work.export import case_to_json
-    from appliance.work.reporting import disclose
+    from appliance.work.reporting import cheque_facts, disclose
     from models.evidence.opinion import SCALE
 
     with opened_store() as store:
@@ -79,6 +79,8 @@ def _show(options: argparse.Namespace) -> None:
         print_json(case_to_json(case))
         return
     print(", ".join(filter(None, [f"Case {case.id}", case.reference, case.person, case.created, case.status])))
+    for name, text in cheque_facts(case).items():
+        print(f"{name}: {text}")
     print_result(case.answer.result)
     for each in case.conclusions:
         print(f"Concluded by {each.actor}: {SCALE[each.step or 0]}. {each.text}".rstrip())

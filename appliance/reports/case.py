@@ -27,6 +27,7 @@ from appliance.reports.layout import (
     title,
 )
 from appliance.reports.text import Text
+from models.bank.result import ChequeResult
 from models.evidence.explanation import Exhibit, Panel
 from models.evidence.found import Marks
 from models.manifest import model_version
@@ -77,6 +78,7 @@ def _summary(report: CaseReport) -> Iterator[Flowable]:
     facts = {
         "Case": report.reference,
         "Known writer": report.person,
+        **report.cheque,
         "Site": report.site,
         "Issued": moment(report.issued),
         "Model": f"{result.model}, with {'this site’s' if report.site_calibrated else 'the shipped'} calibration",
@@ -145,6 +147,8 @@ def _reliability(report: CaseReport) -> Iterator[Flowable]:
             "Measured on research collections, with the shipped calibration and lights from a ratio of 10. "
             "The rates among this site's people may be higher."
         )
+        if isinstance(result, ChequeResult):
+            yield caption("They are for one signature against one person, and not for a mandate as a whole.")
     else:
         yield paragraph(f"This opinion came from an earlier model. Its rates are in the model card of {result.model}.")
     yield from heading("Limits")

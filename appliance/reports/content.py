@@ -1,6 +1,6 @@
 """Everything that a case report says."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -44,6 +44,8 @@ class CaseReport:
     issued: datetime
     reference: str = ""
     person: str = ""
+    cheque: Mapping[str, str] = field(default_factory=dict)
+    """These are the facts of a cheque and its mandate, by their labels."""
     site: str = ""
     chart: Sequence[Panel] = ()
     overlay: Raster | None = None

@@ -7,12 +7,14 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Literal, Protocol
 
+from appliance.cheques import Cheque
 from appliance.samples import Original, crop_to_boxes
 from appliance.settings import Settings
 from appliance.station.visit import Activity, Part, Side, Visit
 from appliance.store import cases, people
+from appliance.store.bank import accounts, refusals
 from appliance.store.database import Conflict, NotFound
-from appliance.work import casework, jobs
+from appliance.work import casework, cheque_jobs, cheques, jobs
 from appliance.work.service import Service
 from appliance.workers import WorkerCrashed, Workers
 from firmware.panel import Panel
@@ -119,12 +121,14 @@ class Counter:
         self.visit.cancel.set()
 
     def forget_erased(self) -> None:
-        """Take a person or case that has just been erased off the screen."""
+        """Take a person, account or case that has just been erased off the screen."""
         visit = self.visit
         try:
             with self._host.service.store.reading() as db:
                 if visit.person:
                     people.get(db, visit.person.id)
+                if visit.account and accounts.get(db, visit.account.id).signatories != visit.account.signatories:
+                    self.clear(visit)
                 if visit.last_case_id:
                     cases.summary(db, visit.last_case_id)
         except NotFound:
@@ -152,7 +156,10 @@ class Counter:
                 if not (part.extraction or part.problem or visit.cancel.is_set()):
                     self._analyse(visit, part)
             if visit.complete and not visit.cancel.is_set():
-                self._compare(visit)
+                visit.activity = "comparing"
+                self.publish_state()
+                with refusals.counted(self.service.store):
+                    (self._judge_cheque if visit.cheque else self._compare)(visit)
         except Cancelled:
             visit.side = None
         except SamehandError as error:
@@ -170,7 +177,9 @@ class Counter:
         part.extraction = part.problem = None
         try:
             feed = part.originals if arriving is None else arriving
-            part.extraction = worker.call(jobs.extract, visit.kind, part.edits, feed=feed, cancel=visit.cancel)
+            job = (cheque_jobs.extract,) if visit.account else (jobs.extract, visit.kind)
+            with refusals.counted(self.service.store):
+                part.extraction = worker.call(*job, part.edits, feed=feed, cancel=visit.cancel)
             part.pages = part.extraction.pages
         except (UnusableInput, WorkerCrashed) as error:
             part.problem = error
@@ -180,8 +189,6 @@ class Counter:
                 part.pages = worker.call(jobs.page_records_of, part.originals)
 
     def _compare(self, visit: Visit) -> None:
-        visit.activity = "comparing"
-        self.publish_state()
         fresh = [part.sample for part in (*visit.parts["questioned"], *visit.parts["known"])]
         person_id = visit.person.id if visit.person else None
         unfiled = casework.compare_samples(self.service, fresh[0], fresh[1:], person_id, visit.one_hand)
@@ -190,8 +197,23 @@ class Counter:
             visit.case = casework.file_case(self.service, actor, fresh, unfiled, person_id, "", visit.last_case_id)
             visit.last_case_id = visit.case.id
 
+    def _judge_cheque(self, visit: Visit) -> None:
+        assert visit.cheque
+        service, sample = self.service, visit.parts["questioned"][0].sample
+        terms = cheques.terms_of(service, visit.cheque.account)
+        files, found = jobs.EditedFiles(sample.originals, sample.edits), sample.extraction.profile
+        judged = service.workers.call(cheque_jobs.judge, files, terms.stored_mandate, terms.policy, found)
+        if not visit.cancel.is_set():
+            actor, earlier = visit.clerk or BUTTONS, visit.last_case_id
+            filed = cheques.file_cheque(service, actor, visit.cheque, terms, sample, judged, supersedes=earlier)
+            with service.store.reading() as db:
+                visit.case = cases.get(db, filed.case_id)
+            visit.last_case_id = filed.case_id
+
     def _part_to_fill(self, visit: Visit, side: Side, resuming: bool = False) -> Part:
         """New pages take the place of refused ones, and add to good ones."""
+        if side == "known" and visit.account:
+            raise Conflict("A cheque is compared with its account's signatures. Remove the account to scan others.")
         visit.one_hand = False
         parts = visit.parts[side] = [part for part in visit.parts[side] if not part.problem]
         if sum(len(part.originals) for part in parts) >= MAX_FILES:
@@ -215,19 +237,19 @@ class Counter:
         self._begin(clerk, step)
 
     def scan(self, clerk: str | None, side: Side, scanner: Scanner) -> None:
-        def step(visit: Visit) -> None:
-            part = self._part_to_fill(visit, side, resuming=visit.side == side)
-            visit.side = side
-            before = replace(part, originals=list(part.originals))
-            try:
-                self._scan_into(visit, part, scanner)
-            except Cancelled:
-                vars(part).update(vars(before))
-                raise
-            finally:
-                visit.parts[side] = [each for each in visit.parts[side] if each.originals]
+        self._begin(clerk, lambda visit: self._scan_side(visit, side, scanner), "scanning")
 
-        self._begin(clerk, step, "scanning")
+    def _scan_side(self, visit: Visit, side: Side, scanner: Scanner) -> None:
+        part = self._part_to_fill(visit, side, resuming=visit.side == side)
+        visit.side = side
+        before = replace(part, originals=list(part.originals))
+        try:
+            self._scan_into(visit, part, scanner)
+        except Cancelled:
+            vars(part).update(vars(before))
+            raise
+        finally:
+            visit.parts[side] = [each for each in visit.parts[side] if each.originals]
 
     def _scan_into(self, visit: Visit, part: Part, scanner: Scanner) -> None:
         """Each page is analysed while the next is scanned. The pages before a fault are kept."""
@@ -260,31 +282,51 @@ class Counter:
 
         def step(visit: Visit) -> None:
             visit.person, visit.parts["known"], visit.one_hand = person, [], False
+            visit.set_cheque(None, None)
 
         self._begin(clerk, step)
+
+    def present(self, clerk: str, cheque: Cheque, scanner: Scanner | None) -> None:
+        """Judge the questioned sample as a cheque on an account. With a scanner, scan it now unless it is there."""
+        with refusals.counted(self.service.store):
+            with self.service.store.reading() as db:
+                account = accounts.numbered(db, cheque.account)
+            account.check_open()
+        scanner = None if self.visit.parts["questioned"] else scanner
+
+        def step(visit: Visit) -> None:
+            if visit.kind != "signature":
+                self._change_kind(visit, "signature")
+            visit.person, visit.parts["known"] = None, []
+            visit.set_cheque(cheque, account)
+            if scanner:
+                self._scan_side(visit, "questioned", scanner)
+
+        self._begin(clerk, step, "scanning" if scanner else "analysing")
 
     def discard(self, clerk: str, side: Side) -> None:
         def step(visit: Visit) -> None:
             visit.parts[side] = []
             if side == "known":
                 visit.person = None
+                visit.set_cheque(None, None)
 
         self._begin(clerk, step)
 
+    def _change_kind(self, visit: Visit, kind: Kind) -> None:
+        visit.kind, visit.one_hand = kind, False
+        visit.set_cheque(None, None)
+        for part in (*visit.parts["known"], *visit.parts["questioned"]):
+            part.extraction, part.problem, part.edits = None, None, {}
+
     def set_kind(self, clerk: str | None, kind: Kind) -> None:
         """The same sheets are looked at again in the other mode."""
-
-        def step(visit: Visit) -> None:
-            visit.kind, visit.one_hand = kind, False
-            for part in (*visit.parts["known"], *visit.parts["questioned"]):
-                part.extraction, part.problem, part.edits = None, None, {}
-
         with self._changed:
             if self.visit.empty:
                 self.visit.kind = kind
                 self.publish_state()
             elif kind != self.visit.kind:
-                self._begin(clerk, step)
+                self._begin(clerk, lambda visit: self._change_kind(visit, kind))
 
     def mark(self, clerk: str, part: Part, page: int, boxes: Sequence[Box]) -> None:
         """Use only what is in `boxes` on this page, or all of it again if there are none."""

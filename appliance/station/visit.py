@@ -5,8 +5,10 @@ import threading
 from dataclasses import dataclass, field
 from typing import Literal
 
+from appliance.cheques import Cheque
 from appliance.pictures import Outlines
 from appliance.samples import Extraction, Original, PageRecord, Sample, first_page_with_writing
+from appliance.store.bank.accounts import Account
 from appliance.store.cases import Case
 from appliance.store.people import Person
 from models.edits import Edits
@@ -46,6 +48,9 @@ class Visit:
     clerk: str | None = None
     """None while only the buttons have been used."""
     person: Person | None = None
+    cheque: Cheque | None = None
+    account: Account | None = None
+    """With its `cheque`, this takes the place of a person and of known parts."""
     parts: dict[Side, list[Part]] = field(default_factory=lambda: {"known": [], "questioned": []})
     """Each known part is a sample of its own. There is at most one questioned part."""
     activity: Activity | None = None
@@ -62,11 +67,20 @@ class Visit:
 
     @property
     def empty(self) -> bool:
-        return not (self.person or self.activity or self.problem or any(self.parts.values()))
+        return not (self.person or self.account or self.activity or self.problem or any(self.parts.values()))
 
     def ready(self, side: Side) -> bool:
         parts = self.parts[side]
-        return bool(parts or (side == "known" and self.person)) and all(part.extraction for part in parts)
+        return bool(parts or (side == "known" and (self.person or self.account))) and all(
+            part.extraction for part in parts
+        )
+
+    def set_cheque(self, cheque: Cheque | None, account: Account | None) -> None:
+        """Begin or stop judging against an account. A cheque is read in its own way, so it is analysed again."""
+        if (account is None) != (self.account is None):
+            for part in self.parts["questioned"]:
+                part.extraction = part.problem = None
+        self.cheque, self.account = cheque, account
 
     def outlines(self, side: Side, index: int, page: int) -> Outlines:
         """Return what the answer marks on a page of a part or, until there is an answer, what was found there."""

@@ -10,6 +10,14 @@ from typing import Any
 from appliance.store.database import StoreFault, Transaction, now
 
 ACTIONS = {
+    "account.closed": "Account closed",
+    "account.erased": "Account erased",
+    "account.incomplete": "Mandate lost a signatory",
+    "account.merged": "Account changed by a roster",
+    "account.needs_all": "Rule saved: all must sign",
+    "account.needs_any": "Rule saved: any one signs",
+    "account.opened": "Account opened",
+    "account.reopened": "Account reopened",
     "answer.given": "Answer given",
     "answer.revised": "Answer worked out again",
     "answer.seen": "Machine's answer seen",
@@ -29,7 +37,13 @@ ACTIONS = {
     "case.superseded": "Compared again as a new case",
     "case.viewed": "Case viewed",
     "cases.listed": "List of cases exported",
+    "cheque.paid": "Decided to pay",
+    "cheque.presented": "Cheque presented",
+    "cheque.returned": "Decided to return",
     "clock.set": "Clock set",
+    "decisions.listed": "List of decisions exported",
+    "device.paired": "Device paired",
+    "device.unpaired": "Device unpaired",
     "key.changed": "Key changed",
     "login.failed": "Sign-in failed",
     "login.recovered": "Recovery code used",
@@ -37,6 +51,8 @@ ACTIONS = {
     "person.added": "Person added",
     "person.erased": "Person erased",
     "person.viewed": "Person viewed",
+    "roster.exported": "Roster exported",
+    "roster.imported": "Roster imported",
     "sample.confirmed": "Signature added to the references",
     "sample.described": "Provenance recorded",
     "sample.enrolled": "Sample enrolled",
@@ -44,6 +60,8 @@ ACTIONS = {
     "search.identified": "Enrolled people searched",
     "search.spotted": "Cases searched for a word",
     "settings.changed": "Settings changed",
+    "signatory.added": "Signatory added",
+    "signatory.removed": "Signatory removed",
     "system.shutdown": "Shut down",
     "system.update": "Update requested",
     "token.added": "Token made",
@@ -53,6 +71,8 @@ ACTIONS = {
     "user.removed": "User removed",
 }
 _HASHED = "id, created, actor, action, case_id, person_id, detail"
+VOUCHED_TABLES = ("answers", "remarks", "presentments", "decisions")
+"""The log holds a fingerprint of each of their rows."""
 
 
 @dataclass(frozen=True)
@@ -115,13 +135,25 @@ def of_case(db: Transaction, case_id: int) -> list[Entry]:
 
 
 def fingerprint(db: Transaction, table: str, row_id: int) -> str:
-    """Return the keyed hash of an answer or a remark. It goes in the log, so that a later change to the row shows."""
+    """Return the keyed hash of a row that belongs to a case. It goes in the log, so that a later change shows."""
     row = db.execute(f"SELECT * FROM {table} WHERE id = ?", (row_id,)).fetchone()
     return hmac.digest(db.derived_key("rows"), json.dumps(row).encode(), "sha256").hex()[:32]
 
 
+def insert_vouched(db: Transaction, actor: str, action: str, table: str, case_id: int, **columns: object) -> None:
+    """Add a row to one of `VOUCHED_TABLES`, with the entry that vouches for it."""
+    row = db.insert(table, case_id=case_id, created=now(), actor=actor, **columns)
+    record(db, actor, action, case_id, table=table, row=row, fingerprint=fingerprint(db, table, row))
+
+
+def _rows_to_vouch_for(db: Transaction) -> int:
+    """A backup is verified before it is migrated, so it may lack some of the tables."""
+    tables = set(VOUCHED_TABLES).intersection(db.column("SELECT name FROM sqlite_schema"))
+    return sum(db.value(f"SELECT count(*) FROM {table}") for table in tables)
+
+
 def verify(db: Transaction, earlier_head: str | None = None) -> tuple[int, str]:
-    """Check the chain, and the answers and remarks that it vouches for. Returns its length and its last hash."""
+    """Check the chain, and the rows that it vouches for. Returns its length and its last hash."""
     key, previous, count, vouched = db.derived_key("audit"), "", 0, 0
     found = earlier_head is None
     for count, entry in enumerate(everything(db), 1):
@@ -135,7 +167,7 @@ def verify(db: Transaction, earlier_head: str | None = None) -> tuple[int, str]:
         if vouches and fingerprint(db, detail["table"], detail["row"]) != detail["fingerprint"]:
             raise StoreFault("Case {case} was altered. Restore a backup and report it.", case=entry.case_id)
         vouched += bool(vouches)
-    if vouched != db.value("SELECT (SELECT count(*) FROM answers) + (SELECT count(*) FROM remarks)"):
+    if vouched != _rows_to_vouch_for(db):
         raise StoreFault("The audit log was altered at entry {entry}. Restore a backup and report it.", entry=count + 1)
     sealed = db.meta("audit_seal") == (_seal(key, previous) if count else None)
     if not (sealed and found and (count or not db.value("SELECT 1 FROM sqlite_sequence"))):

@@ -11,6 +11,7 @@ from pathlib import Path
 from appliance.disk import replacing, write_whole
 from appliance.settings import SETTINGS_FILE
 from appliance.store import audit, erasure, people, samples
+from appliance.store.bank import accounts, roster_ids
 from appliance.store.database import (
     DATABASE_FILE,
     Conflict,
@@ -29,6 +30,9 @@ from scanner.errors import UnusableInput, UsageError
 MAGIC = b"samehand backup 1\n"
 TRAILER_BYTES = 4096
 """The wrapped keys, padded, and then the magic. A backup that was cut short has no trailer."""
+RESTORE = "system:restore"
+REMOVALS = "case.erased", "person.erased", "sample.withdrawn", "account.erased", "account.closed", "signatory.removed"
+"""These are the actions in the audit log that a restore repeats."""
 
 
 def back_up(store: Store, actor: str, path: Path) -> None:
@@ -66,27 +70,42 @@ def keys_of(path: Path) -> Keys:
 
 def _repeat_withdrawal(restored: Transaction, person_id: int, sample_id: int) -> None:
     if (sample := samples.get(restored, sample_id)).enrolled:
-        samples.withdraw(restored, "system:restore", sample)
+        samples.withdraw(restored, RESTORE, sample)
         people.set_entries(restored, person_id, {})
         samples.mark_stale(restored, person_id)
 
 
+def _repeat_removal(restored: Transaction, entry: dict) -> None:
+    detail = json.loads(entry["detail"])
+    match entry["action"]:
+        case "case.erased":
+            erasure.delete_case(restored, RESTORE, entry["case_id"])
+        case "person.erased":
+            erasure.delete_person(restored, RESTORE, entry["person_id"])
+        case "sample.withdrawn":
+            _repeat_withdrawal(restored, entry["person_id"], detail["sample"])
+        case "account.erased":
+            erasure.delete_account(restored, RESTORE, detail["account"])
+        case "account.closed":
+            accounts.set_closed(restored, RESTORE, detail["account"], True)
+        case "signatory.removed":
+            accounts.unseat(restored, RESTORE, detail["account"], entry["person_id"])
+
+
 def _repeat_erasures(restored: Transaction, data: Path, key: bytes) -> None:
-    """What was erased or withdrawn since the backup stays so, if the store being replaced can still say what."""
-    removals = "SELECT * FROM audit WHERE id > ? AND (action LIKE '%.erased' OR action = 'sample.withdrawn')"
+    """What was erased, withdrawn or closed since the backup stays so, if the store being replaced can still tell."""
     last = audit.latest(restored, 1)[0]
-    later = []
+    later, tombstones = [], []
     with suppress(StoreFault), faults_explained(), closing(connect(data / DATABASE_FILE, key)) as old:
         if old.value("SELECT hash FROM audit WHERE id = ?", last.id) == last.hash:
-            later = old.rows(removals, last.id)
+            later = old.rows(f"SELECT * FROM audit WHERE id > ? AND action IN {REMOVALS}", last.id)
+            if old.value("SELECT 1 FROM sqlite_schema WHERE name = 'roster_ids'"):
+                tombstones = roster_ids.tombstones(old)
     for entry in later:
         with suppress(NotFound):
-            if entry["action"] == "case.erased":
-                erasure.delete_case(restored, "system:restore", entry["case_id"])
-            elif entry["action"] == "sample.withdrawn":
-                _repeat_withdrawal(restored, entry["person_id"], json.loads(entry["detail"])["sample"])
-            else:
-                erasure.delete_person(restored, "system:restore", entry["person_id"])
+            _repeat_removal(restored, entry)
+    for tombstone in tombstones:
+        roster_ids.put(restored, tombstone)
 
 
 def _prepare(draft: Path, data: Path, key: bytes, actor: str) -> list[dict]:

@@ -10,8 +10,10 @@ from appliance.answers import result_from_json, result_to_stored_json
 from appliance.pictures import Outlines
 from appliance.samples import edits_from_json, edits_to_json, first_page_with_writing
 from appliance.store import audit, people, samples
+from appliance.store.bank import presentments, reviews
 from appliance.store.database import Conflict, NotFound, Transaction, now
 from appliance.store.words import MAX_TEXT, checked, match_expression, searchable
+from models.bank.result import ChequeResult
 from models.edits import Edits, PageEdits
 from models.evidence.light import Light
 from models.evidence.opinion import SCALE, Kind
@@ -20,6 +22,10 @@ from scanner.errors import UsageError
 
 Status = Literal["finished", "referred", "concluded"]
 STATUSES = {"finished": "Finished", "referred": "Referred", "concluded": "Concluded"}
+OF_PERSON = (
+    "SELECT id FROM cases WHERE person_id = {0} UNION SELECT case_id FROM case_signatories WHERE person_id = {0}"
+)
+"""This selects the cases in which a person is the known writer or a signatory, once their id is formatted in."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class CaseSummary:
     person_id: int | None
     person: str | None
     light: Light
+    account: str | None
+    """This is the number of a cheque's account."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +74,29 @@ class Case(CaseSummary):
     notes: tuple[Remark, ...]
     conclusions: tuple[Remark, ...]
     history: tuple[audit.Entry, ...]
+    presentment: presentments.Presentment | None
+    """Only a cheque has one, and its results are then `ChequeResult`s."""
+    decisions: tuple[reviews.Decision, ...]
 
     @property
     def answer(self) -> Answer:
         return self.answers[-1]
+
+    @property
+    def signed_by(self) -> list[str]:
+        """These are the names of the signatories whose signatures were recognised on a cheque."""
+        result = self.answer.result
+        if self.presentment and isinstance(result, ChequeResult):
+            return self.presentment.mandate.names(result.signed_by)
+        return []
+
+    def signatory_at(self, position: int) -> str | None:
+        """Return the name of the signatory whose sample is at this position in a cheque's case."""
+        if not self.presentment:
+            return None
+        mandate = self.presentment.mandate
+        signatories = enumerate(mandate.signatories)
+        return next((each.name for place, each in signatories if position in mandate.positions_of(place)), None)
 
     def outlines(self, position: int, page: int) -> Outlines:
         """Return what the answer marks on a page. An answer from release 0.2.0 has no marks, but its samples do."""
@@ -102,7 +129,8 @@ def summary(db: Transaction, case_id: int) -> CaseSummary:
     rows = db.rows(
         """
         SELECT *, (SELECT name FROM people WHERE id = person_id) AS person,
-            (SELECT light FROM answers WHERE case_id = cases.id ORDER BY id DESC LIMIT 1) AS light
+            (SELECT light FROM answers WHERE case_id = cases.id ORDER BY id DESC LIMIT 1) AS light,
+            (SELECT account FROM presentments WHERE case_id = cases.id) AS account
         FROM cases WHERE id = ?
         """,
         case_id,
@@ -137,6 +165,8 @@ def get(db: Transaction, case_id: int) -> Case:
         notes=tuple(each for each in remarks if each.step is None),
         conclusions=tuple(each for each in remarks if each.step is not None),
         history=tuple(audit.of_case(db, case_id)),
+        presentment=presentments.of_case(db, case_id),
+        decisions=tuple(reviews.of_case(db, case_id)),
     )
 
 
@@ -147,16 +177,22 @@ def search(
     person_id: int | None = None,
     limit: int = 25,
     before: int | None = None,
+    account_id: int | None = None,
 ) -> list[CaseSummary]:
-    """Find cases, newest first. The query matches the case's number, date, reference, person, clerk and notes."""
-    filters = {name: value for name, value in (("status", status), ("person_id", person_id)) if value}
-    source, key, values = "cases", "id", []
+    """Find cases, newest first. The query matches the number, date, reference, people, account, clerk and notes."""
+    conditions = {
+        "status = :status": status,
+        f"id IN ({OF_PERSON.format(':person')})": person_id,
+        "id IN (SELECT case_id FROM presentments WHERE account_id = :account)": account_id,
+    }
+    source, key = "cases", "id"
     if query.strip():
-        source, key = "case_words(?) CROSS JOIN cases ON id = case_words.rowid", "case_words.rowid"
-        values = [match_expression(query)]
-    where = " AND ".join([f"{key} < ?", *(f"{name} = ?" for name in filters)])
-    select = f"SELECT id FROM {source} WHERE {where} ORDER BY {key} DESC LIMIT ?"
-    return [summary(db, each) for each in db.column(select, *values, before or 1 << 62, *filters.values(), limit)]
+        source, key = "case_words(:words) CROSS JOIN cases ON id = case_words.rowid", "case_words.rowid"
+    where = " AND ".join([f"{key} < :before", *(condition for condition, value in conditions.items() if value)])
+    values = {"words": match_expression(query), "status": status, "person": person_id, "account": account_id}
+    select = f"SELECT id FROM {source} WHERE {where} ORDER BY {key} DESC LIMIT :limit"
+    found = db.execute(select, values | {"before": before or 1 << 62, "limit": limit}).fetchall()
+    return [summary(db, case_id) for (case_id,) in found]
 
 
 def newest_of_text(db: Transaction, limit: int, before: int | None = None) -> list[int]:
@@ -177,13 +213,17 @@ def _index(db: Transaction, case_id: int) -> None:
     case = summary(db, case_id)
     texts = [str(case.id), case.created[:10], case.actor, case.reference, case.person or ""]
     texts += db.column("SELECT reference FROM people WHERE id = ?", case.person_id)
+    if presentment := presentments.of_case(db, case_id):
+        texts += [presentment.cheque.account, presentment.cheque.item]
+        texts += [f"{each.name} {each.reference}" for each in presentment.mandate.signatories]
     texts += db.column("SELECT text FROM remarks WHERE case_id = ?", case_id)
     db.run("INSERT OR REPLACE INTO case_words (rowid, words) VALUES (?, ?)", case_id, searchable(" ".join(texts)))
 
 
-def _insert_vouched(db: Transaction, actor: str, action: str, table: str, case_id: int, **columns: object) -> None:
-    row = db.insert(table, case_id=case_id, created=now(), actor=actor, **columns)
-    audit.record(db, actor, action, case_id, table=table, row=row, fingerprint=audit.fingerprint(db, table, row))
+def _needs_review(case: CaseSummary) -> bool:
+    """A bank reviews every signature that is not green, and any red case of which only a program has been told."""
+    is_from_api = case.actor.startswith("token:")
+    return case.light is not Light.GREEN and (case.kind == "signature" or (case.light is Light.RED and is_from_api))
 
 
 def add_answer(db: Transaction, actor: str, case_id: int, answer: Answer, action: str = "answer.given") -> None:
@@ -193,22 +233,38 @@ def add_answer(db: Transaction, actor: str, case_id: int, answer: Answer, action
     result = json.dumps(result_to_stored_json(answer.result))
     edits = json.dumps(list(map(edits_to_json, answer.edits)))
     columns = {"light": answer.result.light.value, "result": result, "edits": edits, "calibration": sha256}
-    _insert_vouched(db, actor, action, "answers", case_id, **columns)
+    audit.insert_vouched(db, actor, action, "answers", case_id, **columns)
+    if _needs_review(summary(db, case_id)):
+        reviews.enqueue(db, case_id)
 
 
 def add(
-    db: Transaction, actor: str, ids: Sequence[int], answer: Answer, person_id: int | None = None, reference: str = ""
+    db: Transaction,
+    actor: str,
+    ids: Sequence[int],
+    answer: Answer,
+    person_id: int | None = None,
+    reference: str = "",
+    presentment: presentments.Presentment | None = None,
 ) -> int:
-    """`ids` are the questioned sample's and then the known ones'. Amber is referred at once, so it is never lost."""
-    columns = {"kind": answer.result.kind, "reference": checked(reference), "person_id": person_id}
+    """`ids` are the questioned sample's and then the known ones'.
+
+    Amber is referred at once, so it is never lost, unless it is a cheque that the bank pays by policy.
+    """
+    result = answer.result
+    columns = {"kind": result.kind, "reference": checked(reference), "person_id": person_id}
     case_id = db.insert("cases", created=now(), actor=actor, status="finished", **columns)
     for position, sample_id in enumerate(ids):
         db.insert("case_samples", case_id=case_id, position=position, sample_id=sample_id)
     if person_id:
         people.touch(db, person_id)
     audit.record(db, actor, "case.opened", case_id, person_id)
+    if presentment:
+        presentments.add(db, actor, case_id, presentment)
     add_answer(db, actor, case_id, answer)
-    if answer.result.light is Light.AMBER:
+    if isinstance(result, ChequeResult) and result.is_paid_by_policy:
+        reviews.add(db, reviews.POLICY, case_id, "pay by policy")
+    elif result.light is Light.AMBER:
         set_status(db, actor, case_id, "referred")
     _index(db, case_id)
     return case_id
@@ -226,6 +282,7 @@ def set_status(db: Transaction, actor: str, case_id: int, status: Literal["finis
 def supersede(db: Transaction, actor: str, case_id: int, successor: int) -> None:
     """The earlier answer stays on record, so that trying until the light turns green shows."""
     db.run("UPDATE cases SET status = 'finished' WHERE id = ? AND status = 'referred'", case_id)
+    reviews.dequeue(db, case_id)
     audit.record(db, actor, "case.superseded", case_id, successor=successor)
     audit.record(db, actor, "case.repeated", successor, predecessor=case_id)
 
@@ -247,15 +304,33 @@ def mark_seen(db: Transaction, actor: str, case_id: int) -> Case:
 
 def add_note(db: Transaction, actor: str, case_id: int, text: str) -> None:
     summary(db, case_id)
-    _insert_vouched(db, actor, "case.noted", "remarks", case_id, text=checked(text, MAX_TEXT, True), blind=False)
+    audit.insert_vouched(db, actor, "case.noted", "remarks", case_id, text=checked(text, MAX_TEXT, True), blind=False)
     _index(db, case_id)
 
 
 def conclude(db: Transaction, actor: str, case_id: int, step: int, text: str) -> None:
     if step not in SCALE:
         raise UsageError("Choose a step of the scale for the conclusion.")
-    blind = get(db, case_id).hides_answer_from(actor)
-    columns = {"text": checked(text, MAX_TEXT), "step": step, "blind": blind}
-    _insert_vouched(db, actor, "case.concluded", "remarks", case_id, **columns)
+    case = get(db, case_id)
+    columns = {"text": checked(text, MAX_TEXT), "step": step, "blind": case.hides_answer_from(actor)}
+    audit.insert_vouched(db, actor, "case.concluded", "remarks", case_id, **columns)
     db.run("UPDATE cases SET status = 'concluded' WHERE id = ?", case_id)
+    if not case.presentment:
+        reviews.dequeue(db, case_id)  # A cheque has still to be paid or returned.
     _index(db, case_id)
+
+
+def decide(
+    db: Transaction, actor: str, case_id: int, decision: reviews.Outcome, reason: str = "", replace: bool = False
+) -> None:
+    """Record that the bank pays or returns an item. One that waited for an examiner no longer does."""
+    case = get(db, case_id)
+    if case.decisions and not replace:
+        raise Conflict(
+            "{name} has already decided case {number}. Look at it again before you change that.",
+            name=case.decisions[-1].actor,
+            number=case_id,
+        )
+    reviews.add(db, actor, case_id, decision, reason)
+    if case.status == "referred":
+        set_status(db, actor, case_id, "finished")

@@ -1,6 +1,7 @@
 """Enrolled people, and their entries in the gallery."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from appliance.store import audit
@@ -56,6 +57,39 @@ def find(db: Transaction, name: str, reference: str = "") -> int | None:
     return namesakes[0] if namesakes else None
 
 
+def referenced(db: Transaction, reference: str) -> int | None:
+    """Return the id of the person who has exactly this reference."""
+    return db.value("SELECT id FROM people WHERE reference = ? AND reference != ''", checked(reference))
+
+
+def meant(db: Transaction, text: str, among: Iterable[Person] = ()) -> int:
+    """Return the id of the person whom a user names by their reference, their name, or their id as in `id:12`.
+
+    A name that only one person `among` these has means that one, whatever namesakes they have elsewhere.
+    """
+    if len(named := [each.id for each in among if same_name(each.name) == same_name(text)]) == 1:
+        return named[0]
+    if by_id := re.fullmatch(r"id:([0-9]{1,15})", text.strip()):
+        return get(db, int(by_id[1])).id
+    if not (person_id := referenced(db, text) or find(db, text)):
+        raise NotFound("Nobody enrolled has the name or reference {name}. Check it.", name=text)
+    return person_id
+
+
+def namesake_holding(db: Transaction, name: str, digests: Iterable[str]) -> int | None:
+    """Find the person of this name who has a sample from one of these files or sources, which shows it to be them."""
+    query = """
+        SELECT person_id, source, sha256 FROM people JOIN samples ON person_id = people.id
+        JOIN originals ON sample_id = samples.id WHERE folded = ? ORDER BY person_id
+    """
+    wanted = set(digests)
+    return next((person_id for person_id, *held in db.execute(query, (same_name(name),)) if wanted & set(held)), None)
+
+
+def has_namesake(db: Transaction, person: Person) -> bool:
+    return bool(db.value("SELECT 1 FROM people WHERE folded = ? AND id != ?", same_name(person.name), person.id))
+
+
 def check_new(db: Transaction, name: str, reference: str) -> None:
     if find(db, checked(name, required=True), reference):
         raise Conflict(
@@ -65,7 +99,12 @@ def check_new(db: Transaction, name: str, reference: str) -> None:
 
 def add(db: Transaction, actor: str, name: str, reference: str = "") -> int:
     check_new(db, name, reference)
-    name, reference = checked(name), checked(reference)
+    return add_even_if_namesake(db, actor, name, reference)
+
+
+def add_even_if_namesake(db: Transaction, actor: str, name: str, reference: str = "") -> int:
+    """Add someone whom the caller has told from any namesake by other means, such as their account."""
+    name, reference = checked(name, required=True), checked(reference)
     person_id = db.insert(
         "people", name=name, folded=same_name(name), reference=reference, created=now(), last_used=now()
     )
@@ -74,9 +113,12 @@ def add(db: Transaction, actor: str, name: str, reference: str = "") -> int:
     return person_id
 
 
-def touch(db: Transaction, person_id: int) -> None:
-    """Start the person's retention period again."""
-    db.run("UPDATE people SET last_used = ? WHERE id = ?", now(), person_id)
+def touch(db: Transaction, person_id: int, elsewhere_at: str = "") -> None:
+    """Start the person's retention period again: now, or from when another device used them, if that is later."""
+    if elsewhere_at:
+        db.run("UPDATE people SET last_used = max(last_used, min(?, ?)) WHERE id = ?", elsewhere_at, now(), person_id)
+    else:
+        db.run("UPDATE people SET last_used = ? WHERE id = ?", now(), person_id)
 
 
 def gallery_version(db: Transaction) -> int:

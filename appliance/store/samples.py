@@ -15,9 +15,15 @@ from appliance.samples import (
     edits_to_json,
 )
 from appliance.store import audit
+from appliance.store.bank import roster_ids
 from appliance.store.database import NotFound, Transaction, now
 from models.edits import Edits
 from models.evidence.opinion import Kind
+from scanner.errors import UnusableInput
+
+
+class NothingEnrolled(UnusableInput):
+    """A person or an account has no sample that the questioned one can be compared with."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,11 @@ class StoredSample:
     """The name and SHA-256 of each original."""
     confirmation: Confirmation | None
     """Only a reference that was a case's questioned signature has one."""
+    source: str | None
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        return tuple(file["sha256"] for file in self.files)
 
     @property
     def places_found(self) -> int:
@@ -62,6 +73,7 @@ def add(
         edits=json.dumps(edits_to_json(sample.edits)),
         provenance=json.dumps(asdict(sample.provenance)),
         confirmation=json.dumps(asdict(confirmation)) if confirmation else None,
+        source=sample.source,
         created=now(),
         actor=actor,
     )
@@ -90,6 +102,15 @@ def get(db: Transaction, sample_id: int) -> StoredSample:
 def enrolled(db: Transaction, person_id: int) -> list[StoredSample]:
     ids = db.column("SELECT id FROM samples WHERE person_id = ? AND enrolled ORDER BY id", person_id)
     return [get(db, sample_id) for sample_id in ids]
+
+
+def holders_of(db: Transaction, source: str, limit: int) -> list[int]:
+    """List some of the people who have a sample from this source in use."""
+    return db.column("SELECT DISTINCT person_id FROM samples WHERE source = ? AND enrolled LIMIT ?", source, limit)
+
+
+def holds(db: Transaction, person_id: int | None, source: str) -> bool:
+    return bool(db.value("SELECT 1 FROM samples WHERE person_id = ? AND +source = ? AND enrolled", person_id, source))
 
 
 def originals(db: Transaction, sample_id: int) -> tuple[Original, ...]:
@@ -133,6 +154,7 @@ def set_enrolled(db: Transaction, sample_id: int, person_id: int) -> None:
 
 def withdraw(db: Transaction, actor: str, sample: StoredSample) -> None:
     """Stop using an enrolled sample. It is erased, unless a case was answered with it: then it goes with that case."""
+    roster_ids.bury(db, "samples", sample.id)
     db.run("UPDATE samples SET enrolled = 0 WHERE id = ?", sample.id)
     drop_if_unused(db, sample.id)
     case_id = sample.confirmation.case_id if sample.confirmation else None

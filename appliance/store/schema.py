@@ -137,4 +137,86 @@ MIGRATIONS = [
     "UPDATE samples SET model = '' WHERE id IN (SELECT sample_id FROM analyses WHERE profile IS NULL)",
     # A reference that was a case's questioned signature has its `Confirmation` here, as JSON.
     "ALTER TABLE samples ADD COLUMN confirmation TEXT",
+    """
+    -- A digest of the file, and the part of it, that an enrolled sample came from.
+    ALTER TABLE samples ADD COLUMN source TEXT;
+    CREATE INDEX samples_by_source ON samples (source) WHERE source IS NOT NULL;
+
+    -- needs_all, closed, incomplete and removed count how often that state has changed. It holds while they are odd.
+    CREATE TABLE accounts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        number TEXT NOT NULL,
+        folded TEXT NOT NULL UNIQUE,
+        bare TEXT NOT NULL,
+        created TEXT NOT NULL,
+        changed TEXT NOT NULL,
+        needs_all INTEGER NOT NULL,
+        closed INTEGER NOT NULL DEFAULT 0,
+        incomplete INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX accounts_by_bare_number ON accounts (bare);
+    CREATE TABLE signatories (
+        id INTEGER PRIMARY KEY,
+        account_id INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+        person_id INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        removed INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (account_id, person_id)
+    );
+    CREATE INDEX signatories_by_person ON signatories (person_id);
+
+    CREATE TABLE presentments (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        case_id INTEGER NOT NULL UNIQUE REFERENCES cases ON DELETE CASCADE,
+        created TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        account_id INTEGER NOT NULL REFERENCES accounts,
+        account TEXT NOT NULL,
+        amount TEXT,
+        date TEXT NOT NULL,
+        item TEXT NOT NULL,
+        mandate TEXT NOT NULL,
+        file_sha256 TEXT NOT NULL,
+        image_sha256 TEXT NOT NULL
+    );
+    CREATE INDEX presentments_by_account ON presentments (account_id);
+    CREATE INDEX presentments_by_file ON presentments (file_sha256);
+    CREATE INDEX presentments_by_image ON presentments (image_sha256);
+    CREATE UNIQUE INDEX presentments_by_item ON presentments (item) WHERE item != '';
+    CREATE TABLE case_signatories (
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        person_id INTEGER NOT NULL REFERENCES people,
+        PRIMARY KEY (case_id, person_id)
+    ) WITHOUT ROWID;
+    CREATE INDEX cases_by_signatory ON case_signatories (person_id);
+
+    CREATE TABLE review_queue (case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE);
+    CREATE TABLE decisions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        created TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        decision TEXT NOT NULL,
+        reason TEXT NOT NULL
+    );
+    CREATE INDEX decisions_by_case ON decisions (case_id);
+    CREATE INDEX decisions_by_date ON decisions (created);
+    -- The subject is a keyed hash.
+    CREATE TABLE refusals (id INTEGER PRIMARY KEY, created TEXT NOT NULL, cause TEXT NOT NULL, subject BLOB UNIQUE);
+    CREATE INDEX refusals_by_date ON refusals (created);
+
+    -- The kind is the record's table. A row without a record is a tombstone.
+    CREATE TABLE roster_ids (uid TEXT PRIMARY KEY, kind TEXT NOT NULL, record_id INTEGER, expired TEXT) WITHOUT ROWID;
+    CREATE INDEX roster_ids_by_record ON roster_ids (kind, record_id);
+    CREATE TRIGGER sample_erased AFTER DELETE ON samples
+    BEGIN DELETE FROM roster_ids WHERE kind = 'samples' AND record_id = old.id; END;
+    CREATE TRIGGER account_erased AFTER DELETE ON accounts
+    BEGIN DELETE FROM roster_ids WHERE kind = 'accounts' AND record_id = old.id; END;
+    CREATE TABLE devices (
+        fingerprint TEXT PRIMARY KEY,
+        site TEXT NOT NULL,
+        signing_key BLOB NOT NULL,
+        exchange_key BLOB NOT NULL,
+        created TEXT NOT NULL
+    )
+    """,
 ]

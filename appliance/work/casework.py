@@ -1,22 +1,26 @@
 """Opening a case, and answering it again after an examiner's edit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from appliance.cheques import presented_before, under_amount_policy
 from appliance.samples import Sample
 from appliance.store import audit, cases, people, samples
+from appliance.store.bank.presentments import Presentment
 from appliance.store.cases import Answer, Case
 from appliance.store.database import Conflict, NotFound, Transaction
-from appliance.work import jobs
-from appliance.work.service import Reference, Service, comparable_references
+from appliance.store.samples import NothingEnrolled
+from appliance.work import cheque_jobs, jobs
+from appliance.work.service import Reference, Service, answer_under, comparable_references
+from models.bank.parting import alone_in
+from models.bank.result import ChequeResult
 from models.edits import Edits, PageEdits
 from models.evidence.explanation import Explanation
 from models.evidence.opinion import Kind
 from models.manifest import model_version
 from models.signatures.references import MOST as MOST_REFERENCES
 from models.systems import profile_from_bytes
-from scanner.errors import UnusableInput
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,10 @@ class UnfiledAnswer:
     enrolled_ids: list[int]
 
 
-def _none_enrolled(kind: Kind) -> UnusableInput:
+def _none_enrolled(kind: Kind) -> NothingEnrolled:
     return {
-        "text": UnusableInput("No handwriting in this script is enrolled for this person. Scan a known sample."),
-        "signature": UnusableInput("No signature is enrolled for this person. Scan a known signature."),
+        "text": NothingEnrolled("No handwriting in this script is enrolled for this person. Scan a known sample."),
+        "signature": NothingEnrolled("No signature is enrolled for this person. Scan a known signature."),
     }[kind]
 
 
@@ -38,7 +42,7 @@ def _signature_count(profile: bytes) -> int:
     return len(profile_from_bytes(profile).found)
 
 
-def _latest_references(enrolled: Sequence[Reference], known: Sequence[Sample]) -> list[Reference]:
+def latest_references(enrolled: Sequence[Reference], known: Sequence[Sample] = ()) -> list[Reference]:
     """Return the latest enrolled samples that the models have room for beside `known`, oldest first.
 
     The models use the last `MOST_REFERENCES` signatures that they are given. A case's own known samples come first,
@@ -66,7 +70,7 @@ def compare_samples(
             people.get(db, person_id)
             enrolled = comparable_references(db, person_id, questioned.extraction)
     if questioned.extraction.kind == "signature":
-        enrolled = _latest_references(enrolled, known)
+        enrolled = latest_references(enrolled, known)
     if not (known or enrolled):
         raise _none_enrolled(questioned.extraction.kind)
     fresh = [questioned, *known]
@@ -146,7 +150,25 @@ def confirm_one_hand(service: Service, actor: str, case_id: int) -> Case:
     return _revise(service, actor, case, _answer_again(service, case, case.answer.edits, True), "case.one_hand")
 
 
+def _judge_again(service: Service, case: Case, presentment: Presentment, edits: Sequence[Edits]) -> Answer:
+    """Judge a cheque by the mandate and the references that it was first judged by."""
+    service.check_health()
+    policy, mandate = service.policy, presentment.mandate
+    profiles = {at: _profile(service, case.samples[at], edits[at]) for at in range(1, len(case.samples))}
+    files = jobs.EditedFiles(service.originals(case.samples[0].id), edits[0])
+    stored = cheque_jobs.StoredMandate.of_case(mandate, profiles)
+    result = service.workers.call(cheque_jobs.judge, files, stored, policy).result
+    for note in case.answer.result.notes:
+        if str(note.topic) == "presented_before":
+            result = presented_before(result, int(note.values["number"]))
+    # Someone is looking at this cheque, so it is theirs to pay and no longer the policy's.
+    settings = replace(service.settings, cheques=replace(service.settings.cheques, pay_below=0))
+    return answer_under(policy, under_amount_policy(result, presentment.cheque.amount, settings), edits)
+
+
 def _answer_again(service: Service, case: Case, edits: Sequence[Edits], one_hand: bool) -> Answer:
+    if case.presentment:
+        return _judge_again(service, case, case.presentment, edits)
     profiles = [_profile(service, sample, its_edits) for sample, its_edits in zip(case.samples, edits, strict=True)]
     return service.compare_profiles(profiles, edits, one_hand)
 
@@ -179,14 +201,26 @@ def edited_files(service: Service, case: Case, position: int) -> jobs.EditedFile
     return jobs.EditedFiles(service.originals(case.samples[position].id), case.answer.edits[position])
 
 
+def _files_to_explain(service: Service, case: Case) -> list[jobs.EditedFiles]:
+    """Of a cheque, the signature that is most in doubt is shown, against the signatory whose it is most like."""
+    result, positions = case.answer.result, range(1, len(case.samples))
+    questioned = edited_files(service, case, 0)
+    if case.presentment and isinstance(result, ChequeResult):
+        places = result.marks[0].found
+        place, doubted = min(zip(places, result.attributions, strict=True), key=lambda each: each[1].log10_lr or 0)
+        positions = case.presentment.mandate.positions_of(doubted.signatory)
+        boxed = alone_in(place.box, [each.box for each in places], questioned.edits.get(place.page, PageEdits()))
+        questioned = questioned._replace(edits={place.page: replace(boxed, alone=True)})
+    return [questioned, *(edited_files(service, case, position) for position in positions)]
+
+
 def explanation(service: Service, case: Case) -> Explanation:
     """Explain a case's answer. The explanation is empty once the model has changed, as it would no longer be true."""
     if case.answer.result.model != model_version():
         return Explanation()
     key = case.id, len(case.answers)
     if not (explained := service.explained.get(key)):
-        files = [edited_files(service, case, position) for position in range(len(case.samples))]
-        explained = service.workers.call(jobs.explain_files, files, case.kind)
+        explained = service.workers.call(jobs.explain_files, _files_to_explain(service, case), case.kind)
     service.explained.clear()
     service.explained[key] = explained
     return explained if case.answer.result.ratio else explained.without_ratios()

@@ -23,7 +23,8 @@ class Cutting(NamedTuple):
     edits: PageEdits
 
 
-def _cutting(page: Page, box: Box, masks: tuple[Box, ...]) -> Cutting:
+def cutting_of(page: Page, box: Box, masks: tuple[Box, ...]) -> Cutting:
+    """Cut a box and a margin out of a page. `masks` are in the page's pixels too."""
     x, y, width, height = box
     margin = round(MARGIN * min(width, height))
     left, top = max(x - margin, 0), max(y - margin, 0)
@@ -39,11 +40,11 @@ def _cutting(page: Page, box: Box, masks: tuple[Box, ...]) -> Cutting:
 
 def _cuttings(page: Page, found: Box, edits: PageEdits) -> Iterator[Cutting]:
     """Yield the ways to cut the signature out. Ink is found a little differently in each."""
-    boxed = _cutting(page, found, edits.masks)
+    boxed = cutting_of(page, found, edits.masks)
     yield boxed
     yield boxed._replace(edits=replace(boxed.edits, crop=None))
     if edits.crop:
-        yield _cutting(page, edits.crop, edits.masks)
+        yield cutting_of(page, edits.crop, edits.masks)
 
 
 def _cannot_cut() -> UnusableInput:

@@ -1,16 +1,20 @@
 """Adding to what is known of a person, and searching for the writer among everyone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from appliance.answers import result_to_json
-from appliance.samples import Provenance, Sample
+from appliance.samples import Original, Provenance, Sample
 from appliance.store import audit, cases, people, samples
+from appliance.store.bank import accounts
 from appliance.store.database import Conflict, NotFound, Store, Transaction
+from appliance.work import cards
 from appliance.work.service import Service, comparable_references, group_of, update_gallery
+from models.bank.result import Rule
 from models.evidence.light import Light
 from models.evidence.notes import Effect, Note
+from models.evidence.opinion import Kind
 from models.evidence.profile import Profile
 from models.evidence.result import Result
 from models.gallery import Gallery
@@ -27,6 +31,8 @@ class PersonName:
     reference: str = ""
     may_exist: bool = False
     """Add to the person of this name if there is one, instead of refusing."""
+    may_be_namesake: bool = False
+    """Make a new person even if someone has this name, instead of refusing."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,12 @@ class Enrolment:
     person: people.Person
     added: int
     """Files that the person already had are not added again."""
+    specimens: int
+    """This is how many signatures the added samples hold."""
     unlike: list[str]
     """The names of the files that do not look like the rest of the person's writing."""
+    unsure: list[str]
+    """These files hold handwriting that was left out, or a signature that may be two."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,8 @@ def _person(db: Transaction, actor: str, who: int | PersonName) -> int:
     if isinstance(who, int):
         return people.get(db, who).id
     existing = people.find(db, who.name, who.reference) if who.may_exist else None
-    return existing or people.add(db, actor, who.name, who.reference)
+    add = people.add_even_if_namesake if who.may_be_namesake and not who.reference else people.add
+    return existing or add(db, actor, who.name, who.reference)
 
 
 def _unlike(service: Service, sample: Sample, others: list[bytes]) -> bool:
@@ -82,35 +93,109 @@ def _unlike(service: Service, sample: Sample, others: list[bytes]) -> bool:
     return answer.result.light is Light.RED
 
 
-def enrol(service: Service, actor: str, who: int | PersonName, fresh: Sequence[Sample]) -> Enrolment:
+@dataclass(frozen=True)
+class Additions:
+    """The samples that a person has just been given, each with the profiles of those that they had before it."""
+
+    person: people.Person
+    added: list[tuple[Sample, list[bytes]]]
+
+
+def add_samples(db: Transaction, actor: str, person_id: int, fresh: Sequence[Sample]) -> Additions:
+    """Enrol samples within a transaction, passing over those that the person already has."""
+    added = []
+    enrolled = samples.enrolled(db, person_id)
+    held, sources = {each.digests for each in enrolled}, {each.source for each in enrolled} - {None}
+    for sample in fresh:
+        if sample.digests in held or sample.source in sources:
+            continue
+        held.add(sample.digests)
+        others = comparable_references(db, person_id, sample.extraction)
+        added.append((sample, [each.profile for each in others]))
+        sample_id = samples.add(db, actor, sample, person_id)
+        audit.record(db, actor, "sample.enrolled", person_id=person_id, sample=sample_id)
+    people.touch(db, person_id)
+    update_gallery(db, person_id)
+    return Additions(people.get(db, person_id), added)
+
+
+def checked_over(service: Service, additions: Additions, files: Sequence[cards.Known] = ()) -> Enrolment:
+    """Say what an operator should know of the additions, which were taken from these files."""
+    unlike = [sample.originals[0].name for sample, others in additions.added if _unlike(service, sample, others)]
+    unsure = [known.name for known in files if known.is_unsure]
+    signatures = [sample for sample, _ in additions.added if sample.extraction.kind == "signature"]
+    return Enrolment(additions.person, len(additions.added), cards.places_found(signatures), unlike, unsure)
+
+
+def enrol(
+    service: Service, actor: str, who: int | PersonName, fresh: Sequence[Sample], files: Sequence[cards.Known] = ()
+) -> Enrolment:
     """Enrol all the samples or, if anything fails, none of them."""
     service.check_health()
-    added = []
     with service.store.writing(sum(sample.size for sample in fresh)) as db:
-        person_id = _person(db, actor, who)
-        held = {tuple(file["sha256"] for file in each.files) for each in samples.enrolled(db, person_id)}
-        for sample in fresh:
-            if (hashes := tuple(original.sha256 for original in sample.originals)) in held:
-                continue
-            held.add(hashes)
-            others = comparable_references(db, person_id, sample.extraction)
-            added.append((sample, [each.profile for each in others]))
-            sample_id = samples.add(db, actor, sample, person_id)
-            audit.record(db, actor, "sample.enrolled", person_id=person_id, sample=sample_id)
-        people.touch(db, person_id)
-        update_gallery(db, person_id)
-        person = people.get(db, person_id)
-    unlike = [sample.originals[0].name for sample, others in added if _unlike(service, sample, others)]
-    return Enrolment(person, len(added), unlike)
+        additions = add_samples(db, actor, _person(db, actor, who), fresh)
+    return checked_over(service, additions, files)
+
+
+def enrol_known(service: Service, actor: str, who: int | PersonName, files: Sequence[cards.Known]) -> Enrolment:
+    return enrol(service, actor, who, [sample for known in files for sample in known.samples], files)
+
+
+def enrol_files(
+    service: Service,
+    actor: str,
+    who: int | PersonName,
+    files: Iterable[Sequence[Original]],
+    kind: Kind,
+    provenance: Provenance,
+    choice: cards.Choice = cards.WHOLE_FILE,
+) -> Enrolment:
+    """Enrol all the writing, or every specimen, in each of some files or scans, which must be one person's."""
+    known = [service.workers.call(cards.read_known, originals, kind, provenance, choice) for originals in files]
+    return enrol_known(service, actor, who, known)
+
+
+@dataclass(frozen=True)
+class Signer:
+    """Someone on a signature card, with the specimens that an operator has assigned to them."""
+
+    who: int | PersonName
+    samples: Sequence[Sample]
+
+
+def enrol_card(service: Service, actor: str, signers: Sequence[Signer], number: str, rule: Rule) -> list[Enrolment]:
+    """Enrol a card's signers, all or none. With a number they become signatories of that account, new or not."""
+    service.check_health()
+    with service.store.writing(sum(sample.size for signer in signers for sample in signer.samples)) as db:
+        additions = [add_samples(db, actor, _person(db, actor, each.who), each.samples) for each in signers]
+        if number:
+            account_id = accounts.find(db, number) or accounts.add(db, actor, number, rule)
+            for each in additions:
+                accounts.add_signatory(db, actor, account_id, each.person.id)
+    return [checked_over(service, each) for each in additions]
+
+
+def _check_nothing_left_out(service: Service, sample: samples.StoredSample) -> None:
+    """A comparison uses one person's signatures on a known sheet, and may have passed over others."""
+    if sample.kind == "signature" and not sample.edits:
+        card = service.workers.call(cards.survey, service.originals(sample.id))
+        cards.check_one_signer(card)
+        if sum(len(card.of_signer(each)) for each in card.signers) > sample.places_found:
+            raise UnusableInput("The sheet holds more signatures than were compared. Enrol it as a signature card.")
 
 
 def enrol_from_case(
     service: Service, actor: str, case_id: int, who: PersonName, provenance: Provenance
 ) -> people.Person:
     """Keep a case's known samples as a new person's."""
+    with service.store.reading() as db:
+        before = cases.get(db, case_id)
+    for sample in before.samples[1:]:
+        if not sample.enrolled:
+            _check_nothing_left_out(service, sample)
     with service.store.writing() as db:
         case = cases.get(db, case_id)
-        if case.person_id:
+        if case.person_id or case.presentment:
             raise Conflict("This case already belongs to an enrolled person. Add samples on their page.")
         person_id = _person(db, actor, who)
         for sample in case.samples[1:]:

@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,19 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from appliance.answers import all_log10_lrs_in_words, found_to_json, result_from_json, result_to_json
 from appliance.samples import Original, edits_from_json, edits_to_json, pages_of
 from appliance.store import samples
+from appliance.store.bank.presentments import RecordedMandate
 from appliance.store.cases import Answer, Case
 from appliance.store.database import Store, now
+from appliance.work import cheque_jobs
+from appliance.work.jobs import EditedFiles
 from appliance.work.reporting import disclose
 from models.analysis import profile_of
+from models.bank.result import ChequeResult
 from models.comparison import compare
 from models.evidence.families import SiteCalibration
+from models.evidence.light import LIGHT_THRESHOLD
 from models.evidence.policy import Policy
+from models.evidence.profile import Profile
 from models.evidence.result import Result
 from models.manifest import model_version
 from scanner.errors import SamehandError, UnusableInput
@@ -35,17 +42,17 @@ TOLERANCE = 0.05
 """In log10 LR: how far the processors of a Pi and a PC may differ."""
 
 
-def _device_key(store: Store) -> Ed25519PrivateKey:
+def device_key(store: Store) -> Ed25519PrivateKey:
     with store.reading() as db:
         return Ed25519PrivateKey.from_private_bytes(db.derived_key("export signatures"))
 
 
-def _fingerprint(key: Ed25519PublicKey) -> str:
+def fingerprint_of(key: Ed25519PublicKey) -> str:
     return hashlib.sha256(key.public_bytes_raw()).hexdigest()[:32]
 
 
 def device_fingerprint(store: Store) -> str:
-    return _fingerprint(_device_key(store).public_key())
+    return fingerprint_of(device_key(store).public_key())
 
 
 def _answer_to_json(answer: Answer, case: Case) -> dict[str, Any]:
@@ -72,8 +79,21 @@ def sample_to_json(sample: samples.StoredSample) -> dict[str, Any]:
     }
 
 
+def _cheque_to_json(case: Case) -> dict[str, Any] | None:
+    if not case.presentment:
+        return None
+    cheque = case.presentment.cheque
+    return {
+        **asdict(cheque),
+        "amount": None if cheque.amount is None else str(cheque.amount),
+        "account_id": case.presentment.account_id,
+        "mandate": asdict(case.presentment.mandate),
+        "signed_by": case.signed_by,
+    }
+
+
 def case_to_json(case: Case) -> dict[str, Any]:
-    plain = ("id", "created", "actor", "kind", "reference", "status", "person_id", "person", "light")
+    plain = ("id", "created", "actor", "kind", "reference", "status", "person_id", "person", "account", "light")
     return {name: getattr(case, name) for name in plain} | {
         "samples": [
             {"role": "known" if position else "questioned"} | sample_to_json(each)
@@ -83,6 +103,8 @@ def case_to_json(case: Case) -> dict[str, Any]:
         "earlier_answers": [_answer_to_json(each, case) for each in case.answers[:-1]],
         "notes": list(map(asdict, case.notes)),
         "conclusions": list(map(asdict, case.conclusions)),
+        "cheque": _cheque_to_json(case),
+        "decisions": list(map(asdict, case.decisions)),
     }
 
 
@@ -93,7 +115,7 @@ def export(store: Store, actor: str, case_id: int) -> bytes:
     contents += [answer.calibration for answer in case.answers if answer.calibration]
     described = {"format": FORMAT, "exported": now(), **case_to_json(case), "history": list(map(asdict, case.history))}
     manifest = json.dumps(described, indent=1, ensure_ascii=False).encode()
-    key = _device_key(store)
+    key = device_key(store)
     pem = key.public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
     # Files are named by their hashes, so no name that a user chose becomes a path.
     members = {MANIFEST: manifest, SIGNATURE: key.sign(manifest), PUBLIC_KEY: pem}
@@ -133,7 +155,7 @@ def _verified(archive: zipfile.ZipFile) -> Verified:
     altered = any(hashlib.sha256(content).hexdigest() != sha256 for sha256, content in files.items())
     if altered or len(archive.namelist()) != len(files) + 3:
         raise InvalidSignature
-    return Verified(case, _fingerprint(key), files)
+    return Verified(case, fingerprint_of(key), files)
 
 
 def verify(path: Path, device: str | None = None) -> Verified:
@@ -153,6 +175,17 @@ def verify(path: Path, device: str | None = None) -> Verified:
     return verified
 
 
+def _answer_from(files: Sequence[EditedFiles], case: dict[str, Any], policy: Policy, one_hand: bool) -> Result:
+    def profile(sample: EditedFiles) -> Profile:
+        return profile_of(pages_of(sample.originals), case["kind"], sample.edits)
+
+    if not case.get("cheque"):
+        return compare(profile(files[0]), list(map(profile, files[1:])), policy=policy, one_hand=one_hand)
+    profiles = {position: profile(files[position]).to_bytes() for position in range(1, len(files))}
+    mandate = cheque_jobs.StoredMandate.of_case(RecordedMandate.from_json(case["cheque"]["mandate"]), profiles)
+    return cheque_jobs.judge(files[0], mandate, policy).result
+
+
 def recompute(verified: Verified) -> Result:
     """Work the last answer out again from the export's originals, edits, confirmation and calibration."""
     case, answer = verified.case, verified.case["answer"]
@@ -162,13 +195,15 @@ def recompute(verified: Verified) -> Result:
             theirs=answer["model"],
             ours=model_version(),
         )
-    profiles = []
+    files = []
     for sample, edits in zip(case["samples"], answer["edits"], strict=True):
-        originals = (Original(file["name"], verified.files[file["sha256"]]) for file in sample["files"])
-        profiles.append(profile_of(pages_of(originals), case["kind"], edits_from_json(edits)))
+        originals = [Original(file["name"], verified.files[file["sha256"]]) for file in sample["files"]]
+        files.append(EditedFiles(originals, edits_from_json(edits)))
     site = SiteCalibration.from_bytes(verified.files[answer["calibration"]]) if answer["calibration"] else None
     given = result_from_json(answer)
-    found = compare(profiles[0], profiles[1:], policy=Policy(calibration=site), one_hand=given.one_hand)
+    # The threshold decides which parts of a cheque are taken for signatures, so it is the one that was in force.
+    threshold = given.light_threshold if isinstance(given, ChequeResult) else LIGHT_THRESHOLD
+    found = _answer_from(files, case, Policy(threshold, site), given.one_hand)
     if not _agree(given, found):
         raise SamehandError(
             "The export says log10 LR {given}, but its files give {found}. Do not rely on it.",

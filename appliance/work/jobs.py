@@ -3,19 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 
-from appliance.answers import naming_file
 from appliance.pictures import BOLD, NO_OUTLINES, Outlines, picture_of, pixels_of
-from appliance.samples import Extraction, Original, PageRecord, Provenance, Sample, pages_of
+from appliance.samples import Extraction, Original, PageRecord, pages_of
 from appliance.workers import checkpoint
 from models.analysis import analyse, explain
 from models.edits import Edits
 from models.evidence.explanation import Explanation
 from models.evidence.opinion import Kind
+from models.evidence.profile import Profile
 from models.features.letters.sample import PageReading
 from models.systems import SYSTEMS
 from models.text import spotting
@@ -34,32 +33,36 @@ class EditedFiles(NamedTuple):
     edits: Edits
 
 
-def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extraction:
-    """Analyse a sample page by page, and return what the store keeps of it."""
-    sizes = []
+class DecodedPages:
+    """The pages of a sample, decoded one at a time and only once. Their sizes are noted as they pass."""
 
-    def decoded_pages() -> Iterator[Page]:
-        for page in pages_of(originals):
+    def __init__(self, originals: Iterable[Original]) -> None:
+        self._originals = originals
+        self._sizes: list[tuple[int, ...]] = []
+
+    def __iter__(self) -> Iterator[Page]:
+        for page in pages_of(self._originals):
             checkpoint()
-            sizes.append(page.grey.shape[::-1])
+            self._sizes.append(page.grey.shape[::-1])
             yield page
 
+    def extraction(self, profile: Profile, words: bytes | None = None) -> Extraction:
+        """Return what the store keeps of the profile that was made from these pages."""
+        pages = tuple(
+            PageRecord(width, height, [each.box for each in profile.found if each.page == number])
+            for number, (width, height) in enumerate(self._sizes)
+        )
+        return Extraction(
+            profile.kind, profile.script, bool(profile.synthetic), profile.extraction, pages, profile.to_bytes(), words
+        )
+
+
+def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extraction:
+    """Analyse a sample page by page, and return what the store keeps of it."""
+    pages = DecodedPages(originals)
     indexes: list[spotting.WordIndex] = []
-    analysis = SYSTEMS[kind].analyse(decoded_pages(), edits, lambda page: indexes.append(spotting.WordIndex.of([page])))
-    profile, words = analysis.profile, spotting.WordIndex.join(indexes).to_bytes() if indexes else None
-    pages = tuple(
-        PageRecord(width, height, [each.box for each in profile.found if each.page == number])
-        for number, (width, height) in enumerate(sizes)
-    )
-    return Extraction(
-        kind, profile.script, bool(profile.synthetic), profile.extraction, pages, profile.to_bytes(), words
-    )
-
-
-def sample_of_file(path: Path, kind: Kind, provenance: Provenance) -> Sample:
-    with naming_file(path):
-        originals = (Original.read(path),)
-        return Sample(originals, extract(originals, kind, {}), {}, provenance)
+    analysis = SYSTEMS[kind].analyse(pages, edits, lambda page: indexes.append(spotting.WordIndex.of([page])))
+    return pages.extraction(analysis.profile, spotting.WordIndex.join(indexes).to_bytes() if indexes else None)
 
 
 def page_records_of(originals: Sequence[Original]) -> tuple[PageRecord, ...]:

@@ -5,11 +5,14 @@ from datetime import UTC, datetime
 from itertools import zip_longest
 from pathlib import Path
 
+from appliance.amounts import amount_in_figures
 from appliance.answers import all_log10_lrs_in_words
 from appliance.reports import content
 from appliance.samples import Original
 from appliance.settings import data_folder
 from appliance.store import audit, cases, samples
+from appliance.store.bank.accounts import RULES
+from appliance.store.bank.reviews import OUTCOMES
 from appliance.store.cases import Case
 from appliance.store.database import Store
 from appliance.system.clock import is_trusted
@@ -48,6 +51,23 @@ def provenance_in_words(sample: samples.StoredSample) -> str:
             f"added by {sample.actor} at {sample.created}",
         ]
     return ", ".join(filter(None, said))
+
+
+def cheque_facts(case: Case) -> dict[str, str]:
+    """Describe a case's cheque and mandate, if it has them, and each decision to pay or return it."""
+    facts = {}
+    if case.presentment:
+        cheque, mandate = case.presentment.cheque, case.presentment.mandate
+        facts = {
+            "Account": cheque.account,
+            "Mandate": f"{RULES[mandate.rule]}: {'; '.join(each.name for each in mandate.signatories)}",
+            "Amount": "" if cheque.amount is None else amount_in_figures(cheque.amount, ","),
+            "Dated": cheque.date,
+            "Item": cheque.item,
+            "Recognised": "; ".join(case.signed_by) or "Nobody",
+        }
+    decisions = (f"{OUTCOMES[each.decision]} ({each.actor}, {each.created}) {each.reason}" for each in case.decisions)
+    return {name: text for name, text in (facts | {"Decisions": "; ".join(map(str.strip, decisions))}).items() if text}
 
 
 def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event:
@@ -106,7 +126,7 @@ def report(service: Service, actor: str, case_id: int) -> bytes:
     explained = casework.explanation(service, case)
     exhibits = []
     for sample, marks in zip_longest(case.samples, case.answer.result.marks):
-        provenance = provenance_in_words(sample)
+        provenance = ", ".join(filter(None, [case.signatory_at(len(exhibits)), provenance_in_words(sample)]))
         exhibits.append(
             [
                 content.SampleFile(original.name, original.content, provenance, (marks or Marks()).in_file(number))
@@ -121,6 +141,7 @@ def report(service: Service, actor: str, case_id: int) -> bytes:
         issued=datetime.now(UTC),
         reference=f"{case.id} ({case.reference})" if case.reference else str(case.id),
         person=case.person or "",
+        cheque=cheque_facts(case),
         site=service.settings.counter.site,
         chart=explained.chart,
         overlay=explained.overlay,
@@ -139,7 +160,7 @@ def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> It
     with store.writing() as db:
         audit.record(db, actor, "cases.listed")
     answer_columns = "light", "log10_lr", "model", "log10_lr_stranger"
-    yield "case", "created", "reference", "person", "clerk", "kind", "status", *answer_columns
+    yield "case", "created", "reference", "person", "clerk", "kind", "status", *answer_columns, "account"
     before = None
     while True:
         with store.reading() as db:
@@ -151,7 +172,8 @@ def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> It
         for case, result in found:
             given = case.light, result.log10_lr, result.model, result.log10_lr_stranger
             answer = ("",) * len(given) if case.status == "referred" else given
-            yield case.id, case.created, case.reference, case.person, case.actor, case.kind, case.status, *answer
+            heading = case.id, case.created, case.reference, case.person, case.actor, case.kind, case.status
+            yield *heading, *answer, case.account
             before = case.id
 
 

@@ -21,6 +21,7 @@ from models.evidence.explanation import Explanation
 from models.evidence.opinion import Kind
 from models.evidence.policy import Policy
 from models.evidence.profile import Profile
+from models.evidence.result import Result
 from models.gallery import Gallery, entry_of
 from models.manifest import extraction_version
 from models.systems import profile_from_bytes
@@ -42,6 +43,10 @@ class Runner(Protocol):
 class InThisProcess:
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         return function(*arguments)
+
+
+def answer_under(policy: Policy, result: Result, edits: Sequence[Edits]) -> Answer:
+    return Answer(result, tuple(edits), policy.calibration.to_bytes() if policy.calibration else None)
 
 
 @dataclass
@@ -76,8 +81,7 @@ class Service:
         self.check_health()
         questioned, *known = map(profile_from_bytes, profiles)
         policy = self.policy
-        result = compare(questioned, known, policy=policy, one_hand=one_hand)
-        return Answer(result, tuple(edits), policy.calibration.to_bytes() if policy.calibration else None)
+        return answer_under(policy, compare(questioned, known, policy=policy, one_hand=one_hand), edits)
 
     def originals(self, sample_id: int) -> tuple[Original, ...]:
         with self.store.reading() as db:

@@ -108,7 +108,7 @@ def test_only_the_signature_that_was_used_is_kept(service, way):
 def test_a_cutting_that_gives_other_strokes_is_not_kept(service, monkeypatch):
     case = concluded(service, signature(1, 1))
     another = cutting.Cutting(next(read_pages(signature(2, 1).content)), PageEdits())
-    monkeypatch.setattr(cutting, "_cutting", lambda *arguments: another)
+    monkeypatch.setattr(cutting, "cutting_of", lambda *arguments: another)
     with pytest.raises(UnusableInput, match="cut cleanly"):
         confirmation.add_reference(service, "Eve", case.id)
 
