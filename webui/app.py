@@ -12,10 +12,13 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
+from appliance.amounts import amount_in_figures
 from appliance.answers import propositions_of, ratio_in_figures, ratios_of
 from appliance.samples import first_page_with_writing
 from appliance.settings import is_packaged
 from appliance.station.station import Station
+from appliance.store.bank.accounts import RULES
+from appliance.store.bank.reviews import OUTCOMES
 from appliance.store.cases import STATUSES
 from appliance.store.keys import MIN_PASSPHRASE
 from appliance.store.users import MIN_PASSWORD
@@ -28,6 +31,7 @@ from webui import sessions
 from webui.api import create_api
 from webui.language import LANGUAGES, _, language, moment, translated_error
 from webui.pages import access, admin, desk, forms, kiosk, people
+from webui.pages.bank import accounts, cards, review, roster
 from webui.protection import MAX_UPLOAD_BYTES, at_the_device, failure_of, protect
 from webui.verdicts import verdict_of
 
@@ -61,10 +65,11 @@ def _data_url(picture: Raster | bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(content).decode()}"
 
 
-def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False) -> Flask:
+def create_app(station: Station, hosts: Collection[str] = ()) -> Flask:
     app = Flask(__name__)
     app.secret_key = secrets.token_bytes(32)
-    app.config.update(SESSION_COOKIE_NAME="samehand", SESSION_COOKIE_SAMESITE="Strict", SESSION_COOKIE_SECURE=tls)
+    app.config.update(SESSION_COOKIE_NAME="samehand", SESSION_COOKIE_SAMESITE="Strict")
+    app.session_interface = sessions.Cookies()
     protect(app, station, hosts)
 
     @app.before_request
@@ -76,7 +81,7 @@ def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False)
     def end(error: BaseException | None) -> None:
         g.get("held", ExitStack()).close()
 
-    for module in (access, kiosk, desk, people, admin):
+    for module in (access, kiosk, desk, people, admin, accounts, cards, review, roster):
         app.register_blueprint(module.pages)
     app.register_error_handler(SamehandError, _refused)
     app.register_error_handler(HTTPException, _http_error)
@@ -93,11 +98,14 @@ def create_app(station: Station, hosts: Collection[str] = (), tls: bool = False)
         MIN_PASSWORD=MIN_PASSWORD,
         MOST_REFERENCES=MOST_REFERENCES,
         PAGE_ROWS=forms.PAGE_ROWS,
+        OUTCOMES=OUTCOMES,
+        RULES=RULES,
         SCALE=SCALE,
         STATUSES=STATUSES,
     )
     app.jinja_env.filters.update(
         error_message=translated_error,
+        amount=lambda amount: "" if amount is None else amount_in_figures(amount, ","),
         moment=moment,
         propositions_of=propositions_of,
         ratio_in_figures=ratio_in_figures,

@@ -22,6 +22,10 @@ from webui.language import LOCALES
 
 ROOT = Path(__file__).parents[1]
 ENGLISH_ONLY = (
+    "appliance/bank/clearing.py",
+    "appliance/bank/folders.py",
+    "appliance/bank/intake.py",
+    "appliance/bank/register.py",
     "appliance/batch/**",
     "appliance/cli/**",
     "appliance/site_calibration.py",

@@ -65,7 +65,8 @@ def service() -> Service:
 
 def is_loopback(address: str) -> bool:
     try:
-        return address == "localhost" or ipaddress.ip_address(address).is_loopback
+        # A listener on "::" sees an IPv4 client under this prefix.
+        return address == "localhost" or ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback
     except ValueError:
         return False
 

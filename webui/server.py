@@ -1,4 +1,4 @@
-"""Serving with Cheroot, which streams request bodies instead of spooling them to the disk, and speaks TLS."""
+"""Serving with Cheroot, which streams request bodies instead of spooling them to the disk."""
 
 import logging
 import signal
@@ -9,8 +9,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from cheroot.ssl.builtin import BuiltinSSLAdapter
-from cheroot.wsgi import Server
 from cryptography import x509
 
 from appliance.settings import load_settings
@@ -20,27 +18,30 @@ from scanner.errors import SamehandError, UsageError
 from scanner.files import MAX_BYTES
 from webui.app import create_app
 from webui.protection import is_loopback
+from webui.tls import DualServer
 
+SCREEN_ADDRESS = "127.0.0.1"
 THREADS = 32
 """Each open kiosk holds one while it waits for news, as does each job in the queue."""
 
 
-def _tls(data: Path, host: str) -> tuple[BuiltinSSLAdapter | None, list[str]]:
-    """The adapter, and the names in its certificate."""
+def _tls(data: Path, host: str) -> tuple[ssl.SSLContext | None, list[str]]:
+    """The context, and the names in its certificate."""
     chosen = load_settings(data).server
     if not chosen.certificate:
         if not is_loopback(host):
             raise UsageError("Serving beyond loopback needs TLS. Set server.certificate and server.private_key.")
         return None, []
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
     try:
         certificate = data / chosen.certificate
-        adapter = BuiltinSSLAdapter(str(certificate), str(data / (chosen.private_key or chosen.certificate)))
+        context.load_cert_chain(certificate, data / (chosen.private_key or chosen.certificate))
         extensions = x509.load_pem_x509_certificate(certificate.read_bytes()).extensions
     except (OSError, ValueError) as error:
         raise UsageError("The TLS certificate cannot be used: {why}. Check both files.", why=str(error)) from None
-    adapter.context.minimum_version = ssl.TLSVersion.TLSv1_2
     alternatives = [each.value for each in extensions if isinstance(each.value, x509.SubjectAlternativeName)]
-    return adapter, [str(name.value) for names in alternatives for name in names]
+    return context, [str(name.value) for names in alternatives for name in names]
 
 
 def _draining(app: WSGIApplication) -> WSGIApplication:
@@ -56,11 +57,11 @@ def _draining(app: WSGIApplication) -> WSGIApplication:
     return drained
 
 
-def listening(station: Station, host: str, port: int) -> Server:
-    adapter, names = _tls(station.data, host)
-    app = create_app(station, [host, *names, *station.settings.server.hosts], tls=adapter is not None)
-    server = Server((host, port), _draining(app), THREADS, server_name="samehand", request_queue_size=64, timeout=30)
-    server.ssl_adapter = adapter
+def _listener(app: WSGIApplication, host: str, port: int, tls: ssl.SSLContext | None) -> DualServer:
+    server = DualServer(
+        (host, port), _draining(app), THREADS, server_name="samehand", request_queue_size=64, timeout=30
+    )
+    server.tls = tls
     server.max_request_body_size = MAX_BYTES
     server.max_request_header_size = 1 << 16
     server.shutdown_timeout = 1
@@ -73,23 +74,40 @@ def listening(station: Station, host: str, port: int) -> Server:
     return server
 
 
+def listening(station: Station, host: str, port: int) -> list[DualServer]:
+    """Listen on `host` and, if that is one address under TLS, on loopback too, where the device's screen asks."""
+    tls, names = _tls(station.data, host)
+    app = create_app(station, [host, *names, *station.settings.server.hosts])
+    servers = [_listener(app, host, port, tls)]
+    address, port = servers[0].bind_addr
+    if tls and address not in (SCREEN_ADDRESS, "0.0.0.0", "::"):
+        try:
+            servers.append(_listener(app, SCREEN_ADDRESS, port, tls))
+        except SamehandError:
+            servers[0].stop()
+            raise
+    return servers
+
+
 def serve(data: Path, host: str, port: int) -> None:
     logging.basicConfig(format="samehand: %(message)s")
     with closing(Station(data)) as station:
-        server = listening(station, host, port)
+        servers = listening(station, host, port)
         station.start()
         stop = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *unused: stop.set())
-        serving = threading.Thread(target=server.serve, daemon=True)
-        serving.start()
+        serving = [threading.Thread(target=server.serve, daemon=True) for server in servers]
+        for thread in serving:
+            thread.start()
         shown = f"[{host}]" if ":" in host else host
-        print(f"samehand is at http{'s' if server.ssl_adapter else ''}://{shown}:{server.bind_addr[1]}/", flush=True)
+        print(f"samehand is at http{'s' if servers[0].tls else ''}://{shown}:{servers[0].bind_addr[1]}/", flush=True)
         systemd.ready()
-        systemd.watch(lambda: serving.is_alive() and station.alive())
+        systemd.watch(lambda: all(thread.is_alive() for thread in serving) and station.alive())
         stop.wait()
         station.counter.clear()
         # The server waits for its requests, and they for their jobs.
         station.workers.close()
         station.counter_worker.close()
-        server.stop()
+        for server in servers:
+            server.stop()

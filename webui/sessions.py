@@ -6,10 +6,11 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from flask import abort, current_app, g, redirect, request, session, url_for
+from flask import Flask, abort, current_app, g, redirect, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
 from appliance.store import users, vault
@@ -56,11 +57,24 @@ class Throttle:
 class Login:
     user: users.User
     active: float
+    held: dict[str, Any] = field(default_factory=dict)
+    """This is work in hand, such as a signature card that has been read. It goes with the session."""
+
+
+class Cookies(SecureCookieSessionInterface):
+    """A cookie is marked as secure where it was set over TLS, since the device's own screen has none."""
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
 
 
 def _logins() -> dict[str, Login]:
     """On the server, so that signing out or timing out ends a session even if its cookie was copied."""
     return current_app.extensions.setdefault("logins", {})
+
+
+def held() -> dict[str, Any]:
+    return _logins()[session["login"]].held
 
 
 def throttle() -> Throttle:

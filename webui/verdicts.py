@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from appliance.answers import opinion_in_words
+from models.bank.result import ChequeResult
 from models.evidence.light import LIGHT_THRESHOLD, Light
 from models.evidence.result import Result
 from models.refusals import N_
@@ -37,6 +38,14 @@ ANOTHER_SIGNATURE = Verdict(
 )
 
 
+CHEQUE_VERDICTS = {
+    Light.GREEN: Verdict(N_("It looks signed as the mandate requires"), OWN.advice),
+    Light.AMBER: Verdict(N_("The device cannot pass this cheque"), N_("It waits in the review queue.")),
+    Light.RED: Verdict(N_("It does not look signed as the mandate requires"), N_("It waits in the review queue.")),
+}
+PAY_BY_POLICY = Verdict(N_("Pay by policy"), N_("This is the bank's rule for small amounts, and no green light."))
+
+
 def _signature_verdict(light: Light, log10_lr_stranger: float) -> Verdict:
     """The light chooses what is claimed. The ratio against a stranger only says whether the form is this person's."""
     has_their_form, has_another_form = log10_lr_stranger >= LIGHT_THRESHOLD, log10_lr_stranger <= -LIGHT_THRESHOLD
@@ -51,6 +60,8 @@ def _signature_verdict(light: Light, log10_lr_stranger: float) -> Verdict:
 
 def verdict_of(result: Result) -> Verdict:
     """Sum up a signature's two ratios. A result with one ratio, or with none, is headed by its opinion."""
+    if isinstance(result, ChequeResult):
+        return PAY_BY_POLICY if result.is_paid_by_policy else CHEQUE_VERDICTS[result.light]
     if result.log10_lr_stranger is None:
         return Verdict(opinion_in_words(result.ratio), ADVICE[result.light])
     return _signature_verdict(result.light, result.log10_lr_stranger)

@@ -104,7 +104,8 @@ def _change(options: argparse.Namespace) -> None:
             case "add":
                 accounts.add_signatory(db, actor(), account.id, people.meant(db, options.person))
             case "remove":
-                person_id = people.meant(db, options.person, among=account.signatories)
+                named = account.signatory_named(options.person)
+                person_id = named.id if named else people.meant(db, options.person)
                 accounts.remove_signatory(db, actor(), account.id, person_id)
             case "rule":
                 accounts.set_rule(db, actor(), account.id, options.rule)

@@ -62,13 +62,8 @@ def referenced(db: Transaction, reference: str) -> int | None:
     return db.value("SELECT id FROM people WHERE reference = ? AND reference != ''", checked(reference))
 
 
-def meant(db: Transaction, text: str, among: Iterable[Person] = ()) -> int:
-    """Return the id of the person whom a user names by their reference, their name, or their id as in `id:12`.
-
-    A name that only one person `among` these has means that one, whatever namesakes they have elsewhere.
-    """
-    if len(named := [each.id for each in among if same_name(each.name) == same_name(text)]) == 1:
-        return named[0]
+def meant(db: Transaction, text: str) -> int:
+    """Return the id of the person whom a user names by their reference, their name, or their id as in `id:12`."""
     if by_id := re.fullmatch(r"id:([0-9]{1,15})", text.strip()):
         return get(db, int(by_id[1])).id
     if not (person_id := referenced(db, text) or find(db, text)):

@@ -26,12 +26,16 @@ def sticks() -> list[Path]:
     return sorted(path for folder in folders for path in folder.glob("*") if os.path.ismount(path))
 
 
-def save_to_stick(name: str, content: bytes) -> Path:
-    """Under a name not yet taken, and synced so that the stick can be pulled at once."""
+def stick_to_write() -> Path:
     found = [stick for stick in sticks() if not (stick / STICK_KEY).exists()]
     if not found:
         raise SamehandError("No USB stick was found, apart from any that holds the key. Plug one in and try again.")
-    wanted = found[-1] / re.sub(r"[^\w.-]", "_", name).lstrip(".")
+    return found[-1]
+
+
+def save_to_stick(name: str, content: bytes) -> Path:
+    """Under a name not yet taken, and synced so that the stick can be pulled at once."""
+    wanted = stick_to_write() / re.sub(r"[^\w.-]", "_", name).lstrip(".")
     names = itertools.chain([wanted], (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2)))
     path = next(path for path in names if not os.path.lexists(path))
     try:

@@ -60,7 +60,7 @@ def source_of(originals: Sequence[Original], kind: Kind, choice: Choice) -> str:
 
 
 def _cut_out(page: Page, box: Box, neighbours: Sequence[Box], name: str) -> Sample:
-    cutting = cutting_of(page, box, tuple(each for each in neighbours if not overlap(each, box)))
+    cutting = cutting_of(page, box, tuple(clear_of(neighbours, [box])))
     originals, edits = (Original(name, encode([cutting.page])),), {0: cutting.edits}
     return Sample(originals, jobs.extract(originals, "signature", edits), edits)
 
@@ -170,16 +170,18 @@ class CutCard(NamedTuple):
     """These are the reasons why some signatures, or marked boxes, could not be cut out."""
 
 
+def clear_of(boxes: Sequence[Box], others: Sequence[Box]) -> list[Box]:
+    return [box for box in boxes if not any(overlap(box, other) for other in others)]
+
+
 def cut_card(originals: Sequence[Original], marked: Sequence[Box]) -> CutCard:
     """Cut a card up. Each `marked` box of its first page is one signature, and replaces those that it overlaps."""
     card, page = survey(originals), jobs.page_of(originals, 0)
     by_hand = [Specimen(PagePlace.of(page, 0).found(box), None) for box in marked]
-    kept = [
-        each for each in card.specimens if each.place.page or not any(overlap(each.place.box, box) for box in marked)
-    ]
+    kept = [each for each in card.specimens if each.place.page or clear_of([each.place.box], marked)]
     specimens = {each.place: each for each in (*kept, *by_hand)}
     height, width = page.grey.shape
-    cut = CutCard(originals, PageRecord(width, height), [], [])
+    cut = CutCard(originals, PageRecord(width, height, [each.box for each in specimens if not each.page]), [], [])
     for place, outcome in _cuttings(originals, list(specimens), list(specimens)):
         if isinstance(outcome, Sample):
             cut.specimens.append(CutSpecimen(specimens[place], outcome))

@@ -170,6 +170,8 @@ def enrol_card(service: Service, actor: str, signers: Sequence[Signer], number: 
         additions = [add_samples(db, actor, _person(db, actor, each.who), each.samples) for each in signers]
         if number:
             account_id = accounts.find(db, number) or accounts.add(db, actor, number, rule)
+            if accounts.get(db, account_id).rule != rule:
+                raise Conflict("This account has the other rule. Choose that one, or change it on the account's page.")
             for each in additions:
                 accounts.add_signatory(db, actor, account_id, each.person.id)
     return [checked_over(service, each) for each in additions]

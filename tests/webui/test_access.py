@@ -4,6 +4,7 @@ import datetime
 import ipaddress
 import re
 import shutil
+import socket
 import time
 
 import pytest
@@ -29,7 +30,9 @@ LEAST_ROLE = {
         GET /  GET,POST /account  POST /stay  GET /status  GET /status/checks
         GET /kiosk/  GET /kiosk/news  POST /kiosk/upload  POST /kiosk/scan  POST /kiosk/act  POST /kiosk/clear
         GET,POST /kiosk/people  GET /kiosk/picture/9/9  GET /kiosk/case/9/9  GET /kiosk/why  GET,POST /kiosk/mark/9/9
-        GET,POST /kiosk/enrol  GET /kiosk/sheet  GET /kiosk/chart
+        GET,POST /kiosk/enrol  GET /kiosk/sheet  GET /kiosk/chart  GET,POST /kiosk/account
+        GET,POST /accounts/  GET /accounts/9  GET,POST /api/v1/accounts  GET /api/v1/accounts/9
+        GET,POST /cards/  GET /cards/blank  GET,POST /cards/assign  GET /cards/picture  POST /cards/mark
         GET /people/  GET,POST /people/new  GET,POST /people/9  GET /people/9/picture/9
         GET /api/v1/status  POST /api/v1/compare  GET,POST /api/v1/people  GET /api/v1/people/9
         GET,POST /api/v1/people/9/samples  GET /api/v1/cases/9
@@ -41,6 +44,9 @@ LEAST_ROLE = {
         GET /desk/9.pdf  GET /desk/9/print  POST /desk/9/stick  GET,POST /desk/spot  GET,POST /desk/identify
         GET /desk/9/reading/9/9  POST /desk/9/one-hand  POST /people/9/withdraw/9
         POST /desk/9/conclude  POST /desk/9/reference
+        POST /accounts/9  GET /review/  GET,POST /review/9  GET /review/decisions.csv  GET /stats
+        PATCH /api/v1/accounts/9  POST /api/v1/accounts/9/signatories  DELETE /api/v1/accounts/9/signatories/9
+        GET /api/v1/review  POST /api/v1/cases/9/decisions
         POST /api/v1/identify  GET /api/v1/cases  POST /api/v1/cases/9/notes  POST /api/v1/cases/9/conclusions
         GET /api/v1/cases/9/export  POST /api/v1/cases/9/reference  DELETE /api/v1/people/9/samples/9
     """,
@@ -49,6 +55,7 @@ LEAST_ROLE = {
         POST /admin/recovery-code  GET,POST /admin/audit  GET /admin/audit.csv  GET,POST /admin/settings
         GET /admin/device  POST /admin/backup  POST /admin/clock  POST /admin/update  POST /admin/shutdown
         DELETE /api/v1/people/9  DELETE /api/v1/cases/9
+        POST /accounts/9/erase  DELETE /api/v1/accounts/9  GET,POST /admin/roster
     """,
 }
 ROUTES = {
@@ -255,10 +262,11 @@ def test_serving_beyond_loopback_needs_tls(station):
         listening(station, "0.0.0.0", 0)
 
 
-def test_it_serves_over_tls(data):
+@pytest.fixture
+def certificate(data):
     key, today = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name, day = x509.Name.from_rfc4514_string("CN=counter"), datetime.timedelta(1)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(f"127.0.0.{last}")) for last in (1, 2)])
     unsigned = x509.CertificateBuilder(name, name, key.public_key(), 1, today - day, today + day)
     pem = serialization.Encoding.PEM
     (data / "tls.pem").write_bytes(
@@ -266,8 +274,34 @@ def test_it_serves_over_tls(data):
         + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     )
     (data / "settings.toml").write_text("[server]\ncertificate = 'tls.pem'")
-    with switched_on(data) as station, serving(station) as url, requests.Session() as session:
-        session.trust_env = False
-        response = session.get(f"{url}/setup", verify=data / "tls.pem")
+    with requests.Session() as session:
+        session.trust_env, session.verify = False, str(data / "tls.pem")
+        yield session
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "127.0.0.2"])
+def test_it_serves_the_network_over_tls_and_its_own_screen_without(data, certificate, host):
+    with switched_on(data) as station, serving(station, host) as url:
+        response = certificate.get(f"{url}/setup")
+        certificate.cookies.clear()
+        screen = certificate.get(f"http://127.0.0.1:{url.rpartition(':')[2]}/setup")
     assert url.startswith("https") and "Secure" in response.headers["Set-Cookie"]
     assert "Strict-Transport-Security" in response.headers
+    assert screen.ok and "Secure" not in screen.headers["Set-Cookie"]
+
+
+def test_another_computer_gets_nothing_without_tls(data, certificate, monkeypatch):
+    monkeypatch.setattr("webui.tls.is_loopback", lambda address: False)
+    with switched_on(data) as station, serving(station) as url:
+        refused = certificate.get(f"{url.replace('https', 'http')}/setup")
+        assert refused.status_code == 400 and "only HTTPS" in refused.text
+        assert certificate.get(f"{url}/setup").ok
+
+
+def test_silent_connections_hold_up_no_tls_client(data, certificate):
+    with switched_on(data) as station, serving(station) as url:
+        silent = [socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) for _ in range(40)]
+        silent[0].sendall(b"\x16")  # This one stops in the middle of its handshake.
+        assert certificate.get(f"{url}/setup", timeout=20).ok
+        for each in silent:
+            each.close()

@@ -51,14 +51,16 @@ def uploads(**fields):
 
 
 @contextmanager
-def serving(station):
-    server = listening(station, "127.0.0.1", 0)
-    threading.Thread(target=server.serve, daemon=True).start()
+def serving(station, host="127.0.0.1"):
+    servers = listening(station, host, 0)
+    for server in servers:
+        threading.Thread(target=server.serve, daemon=True).start()
     try:
-        yield f"http{'s' if server.ssl_adapter else ''}://127.0.0.1:{server.bind_addr[1]}"
+        yield f"http{'s' if servers[0].tls else ''}://{host}:{servers[0].bind_addr[1]}"
     finally:
         station.counter.clear()
-        server.stop()
+        for server in servers:
+            server.stop()
 
 
 @contextmanager

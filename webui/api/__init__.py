@@ -11,7 +11,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 from appliance.answers import error_message
 from appliance.station.station import Station
 from scanner.errors import SamehandError
-from webui.api.routes import routes
+from webui.api import bank_routes, routes
 from webui.api.schemas import Failure
 from webui.protection import failure_of, protect
 
@@ -68,7 +68,8 @@ def create_api(station: Station, hosts: Collection[str]) -> APIFlask:
         VALIDATION_ERROR_STATUS_CODE=400,
     )
     protect(api, station, hosts)
-    api.register_blueprint(routes)
+    api.register_blueprint(routes.routes)
+    api.register_blueprint(bank_routes.routes)
     api.register_error_handler(SamehandError, _refused)
     api.error_processor(_http_error)
     api.spec_processor(_with_failures)

@@ -3,64 +3,74 @@
 from collections.abc import Callable
 from typing import Any
 
-from apiflask import APIBlueprint, HTTPTokenAuth, abort
+from apiflask import APIBlueprint, abort
 from apiflask.schemas import FileSchema
-from flask import Response
+from flask import Response, request
 
+from appliance.amounts import Notation, parse_amount
 from appliance.boxes import parse_box
-from appliance.samples import Provenance, Sample
-from appliance.store import cases, erasure, people, users
-from appliance.work import casework, confirmation, enrolment, export, reporting
+from appliance.cheques import Cheque
+from appliance.samples import Original, Provenance, Sample
+from appliance.store import cases, erasure, people
+from appliance.store.bank import refusals
+from appliance.work import cards, casework, cheques, confirmation, enrolment, export, reporting
 from models.manifest import model_version
 from scanner.errors import UnusableInput
+from scanner.page import Box
 from webui.api import schemas
-from webui.api.unknown_fields import refusing_unknown_fields
+from webui.api.bank_routes import person_meant
+from webui.api.tokens import Fields, needs, user
 from webui.pages.forms import download
 from webui.protection import original_of, queued, service, station
 
-Fields = dict[str, Any]
 routes = APIBlueprint("api", __name__)
-auth = HTTPTokenAuth(description="Made by `samehand user token`, or on the Administration page.")
 
 
-@auth.verify_token
-def _bearer(token: str) -> users.User | None:
-    with service().store.reading() as db:
-        return users.bearer(db, token or "")
-
-
-@auth.get_user_roles
-def _roles(user: users.User) -> list[str]:
-    return [role for role in users.ROLES if user.may(role)]
-
-
-def needs(role: str) -> Callable:
-    """Admit only tokens of this role, and then only the fields that the operation takes."""
-    return lambda view: routes.auth_required(auth, roles=[role])(refusing_unknown_fields(view))
-
-
-def _user() -> Any:
-    return auth.current_user
-
-
-def _known(fields: Fields, name: str) -> list[Sample]:
+def _provenance(fields: Fields) -> Provenance:
     written_on = fields["written_on"].isoformat() if "written_on" in fields else ""
-    provenance = Provenance(written_on, fields.get("obtained", ""), fields.get("medium", ""), fields["consent"])
-    return [service().extract_sample([original_of(each)], fields["kind"], provenance) for each in fields.get(name, ())]
+    return Provenance(written_on, fields.get("obtained", ""), fields.get("medium", ""), fields["consent"])
+
+
+def _box(fields: Fields) -> Box | None:
+    return parse_box(fields["box"]) if "box" in fields else None
+
+
+def _questioned_files(fields: Fields) -> list[Original]:
+    if fields["scan"] == bool(fields.get("questioned")):
+        raise UnusableInput("There must be one questioned sample. Send `questioned` or `scan`, not both.")
+    return list(station().scan(station().scanner) if fields["scan"] else map(original_of, fields["questioned"]))
 
 
 def _questioned(fields: Fields) -> Sample:
-    if fields["scan"] == bool(fields.get("questioned")):
-        raise UnusableInput("There must be one questioned sample. Send `questioned` or `scan`, not both.")
-    box = parse_box(fields["box"]) if "box" in fields else None
-    originals = station().scan(station().scanner) if fields["scan"] else map(original_of, fields["questioned"])
-    return service().extract_sample(originals, fields["kind"], box=box)
+    return service().extract_sample(_questioned_files(fields), fields["kind"], box=_box(fields))
+
+
+def _cheque_case(fields: Fields) -> cases.Case:
+    if fields.keys() & {"person", "customer"} or fields.get("known") or request.form.get("kind") == "text":
+        raise UnusableInput("A cheque is compared with its account's signatures. Send no other known sample or kind.")
+    amount = parse_amount(fields["amount"], Notation(".", True)) if "amount" in fields else None
+    cheque = Cheque(fields["account"], amount, str(fields.get("date", "")), fields.get("item", ""))
+    files = _questioned_files(fields)
+    return cheques.open_cheque(service(), user().name, cheque, files, _box(fields), fields["reference"])
+
+
+def _person_case(fields: Fields) -> cases.Case:
+    if fields.keys() & {"amount", "date", "item"}:
+        raise UnusableInput("An amount, a date or an item belongs to a cheque. Send `account` too.")
+    with service().store.reading() as db:
+        person_id = person_meant(db, fields) if fields.keys() & {"person", "customer"} else None
+    if not (fields.get("known") or person_id):
+        raise UnusableInput("There is no known sample. Send `known`, `person`, `customer` or `account`.")
+    files = map(original_of, fields.get("known", ()))
+    known = [service().extract_sample([each], fields["kind"], _provenance(fields)) for each in files]
+    questioned, reference = _questioned(fields), fields["reference"]
+    return casework.open_case(service(), user().name, questioned, known, person_id, reference, fields["one_hand"])
 
 
 def _check_own(case_id: int) -> None:
     """A clerk's token reaches only the cases that it opened."""
     with service().store.reading() as db:
-        if cases.summary(db, case_id).actor != _user().name and not _user().may("examiner"):
+        if cases.summary(db, case_id).actor != user().name and not user().may("examiner"):
             abort(403)
 
 
@@ -68,8 +78,8 @@ def _case(case_id: int, change: Callable[..., None] | None = None, *arguments: A
     _check_own(case_id)
     with service().store.writing() as db:
         if change:
-            change(db, _user().name, case_id, *arguments)
-        return export.case_to_json(cases.mark_seen(db, _user().name, case_id))
+            change(db, user().name, case_id, *arguments)
+        return export.case_to_json(cases.mark_seen(db, user().name, case_id))
 
 
 @routes.get("/status")
@@ -92,20 +102,10 @@ def status() -> Fields:
 @routes.input(schemas.Comparison, location="form_and_files", arg_name="fields")
 @routes.output(schemas.Case, 201)
 def compare(fields: Fields) -> Fields:
-    """Compare a questioned sample with known ones, and keep the case. An amber case is referred."""
-    if not (fields.get("known") or "person" in fields):
-        raise UnusableInput("There is no known sample. Send `known` or `person`.")
+    """Compare a questioned sample with known ones, or a cheque with its account. An amber case is referred."""
     service().check_health()
-    known = _known(fields, "known")
-    case = casework.open_case(
-        service(),
-        _user().name,
-        _questioned(fields),
-        known,
-        fields.get("person"),
-        fields["reference"],
-        fields["one_hand"],
-    )
+    with refusals.counted(service().store):
+        case = _cheque_case(fields) if "account" in fields else _person_case(fields)
     return export.case_to_json(case)
 
 
@@ -116,7 +116,7 @@ def compare(fields: Fields) -> Fields:
 @routes.output(schemas.Shortlist)
 def identify(fields: Fields) -> Fields:
     """Rank the enrolled people against a sample, which is not kept."""
-    shortlist = enrolment.identify(service(), _user().name, _questioned(fields), fields["one_hand"])
+    shortlist = enrolment.identify(service(), user().name, _questioned(fields), fields["one_hand"])
     return {
         "candidates": [each.to_json() for each in shortlist.candidates],
         "match": shortlist.match.to_json() if shortlist.match else None,
@@ -135,7 +135,11 @@ def list_people(fields: Fields) -> Fields:
 
 
 def _enrol(who: int | enrolment.PersonName, fields: Fields) -> enrolment.Enrolment:
-    return enrolment.enrol(service(), _user().name, who, _known(fields, "files"))
+    files = [[original_of(each)] for each in fields["files"]]
+    choice = cards.Choice(_box(fields), tuple(sorted(set(fields.get("signer", ())))))
+    if choice != cards.WHOLE_FILE and len(files) > 1:
+        raise UnusableInput("A box or a signer is part of one file. Send the files one at a time.")
+    return enrolment.enrol_files(service(), user().name, who, files, fields["kind"], _provenance(fields), choice)
 
 
 @routes.post("/people")
@@ -174,7 +178,7 @@ def add_samples(person_id: int, fields: Fields) -> enrolment.Enrolment:
 @routes.output(schemas.EnrolledSamples)
 def list_samples(person_id: int) -> Fields:
     """A person's samples in use, with their provenance, oldest first."""
-    enrolled = enrolment.view_samples(service().store, _user().name, person_id)
+    enrolled = enrolment.view_samples(service().store, user().name, person_id)
     return {"samples": list(map(export.sample_to_json, enrolled))}
 
 
@@ -183,7 +187,7 @@ def list_samples(person_id: int) -> Fields:
 @routes.output({}, 204)
 def withdraw_sample(person_id: int, sample_id: int) -> None:
     """Stop using a sample. The cases that were answered with it keep it."""
-    enrolment.withdraw(service(), _user().name, person_id, sample_id)
+    enrolment.withdraw(service(), user().name, person_id, sample_id)
 
 
 @routes.delete("/people/<int:person_id>")
@@ -191,7 +195,7 @@ def withdraw_sample(person_id: int, sample_id: int) -> None:
 @routes.output({}, 204)
 def erase_person(person_id: int) -> None:
     """Erase a person, their samples and their cases."""
-    erasure.erase_person(service().store, _user().name, person_id)
+    erasure.erase_person(service().store, user().name, person_id)
     station().counter.forget_erased()
 
 
@@ -236,7 +240,7 @@ def add_note(case_id: int, fields: Fields) -> Fields:
 @routes.output(schemas.Case)
 def conclude(case_id: int, fields: Fields) -> Fields:
     """Give the examiner's own conclusion, on the nine-step scale. One under 2 withdraws the case's reference."""
-    confirmation.conclude(service(), _user().name, case_id, fields["step"], fields["text"])
+    confirmation.conclude(service(), user().name, case_id, fields["step"], fields["text"])
     return _case(case_id)
 
 
@@ -247,7 +251,7 @@ def conclude(case_id: int, fields: Fields) -> Fields:
 @routes.output(schemas.Sample, 201)
 def add_reference(case_id: int, fields: Fields) -> Fields:
     """Add the questioned signature of a case that was concluded as genuine to its person's references."""
-    return export.sample_to_json(confirmation.add_reference(service(), _user().name, case_id, fields["consent"]))
+    return export.sample_to_json(confirmation.add_reference(service(), user().name, case_id, fields["consent"]))
 
 
 @routes.get("/cases/<int:case_id>/report")
@@ -257,7 +261,7 @@ def add_reference(case_id: int, fields: Fields) -> Fields:
 def report(case_id: int) -> Response:
     """The case's report."""
     _check_own(case_id)
-    return download(reporting.report(service(), _user().name, case_id), f"samehand-case-{case_id}.pdf")
+    return download(reporting.report(service(), user().name, case_id), f"samehand-case-{case_id}.pdf")
 
 
 @routes.get("/cases/<int:case_id>/export")
@@ -266,7 +270,7 @@ def report(case_id: int) -> Response:
 @routes.output(FileSchema(), content_type="application/zip")
 def export_case(case_id: int) -> Response:
     """The case with its originals, signed by the device. `samehand verify` checks it."""
-    return download(export.export(service().store, _user().name, case_id), f"samehand-case-{case_id}.zip")
+    return download(export.export(service().store, user().name, case_id), f"samehand-case-{case_id}.zip")
 
 
 @routes.delete("/cases/<int:case_id>")
@@ -274,5 +278,5 @@ def export_case(case_id: int) -> Response:
 @routes.output({}, 204)
 def erase_case(case_id: int) -> None:
     """Erase a case."""
-    erasure.erase_case(service().store, _user().name, case_id)
+    erasure.erase_case(service().store, user().name, case_id)
     station().counter.forget_erased()

@@ -8,11 +8,14 @@ from apiflask.validators import Length, OneOf, Range, Regexp
 
 from appliance.boxes import BOX_PATTERN
 from appliance.station.counter import MAX_FILES
+from appliance.store.bank.accounts import MAX_SIGNATORIES
+from appliance.store.bank.reviews import OUTCOMES
 from appliance.store.cases import STATUSES
 from appliance.store.words import MAX_NAME, MAX_TEXT
 from webui.protection import MAX_ID
 
 KINDS = ("text", "signature")
+RULES = ("any", "all")
 LIGHTS = ("green", "amber", "red")
 
 
@@ -30,6 +33,11 @@ def _files(about: str, required: bool = False) -> List:
 
 def _flag(about: str) -> Boolean:
     return Boolean(truthy={"true", "True"}, falsy={"false", "False"}, load_default=False, metadata=_about(about))
+
+
+def _box(about: str) -> String:
+    pattern = Regexp(BOX_PATTERN, error="Give four whole numbers, x,y,width,height, with sides of at least 1.")
+    return String(validate=pattern, metadata=_about(f"x,y,width,height: {about}, in the file's pixels."))
 
 
 def _given(cls: Any, *arguments: Any, **options: Any) -> Any:
@@ -64,10 +72,7 @@ class Questioned(Schema):
     kind = String(load_default="text", validate=OneOf(KINDS))
     questioned = _files("The files of the one questioned sample.")
     scan = _flag("Take the questioned sample from the device's scanner instead.")
-    box = String(
-        validate=Regexp(BOX_PATTERN, error="Give four whole numbers, x,y,width,height, with sides of at least 1."),
-        metadata=_about("x,y,width,height: the part of the first questioned page that is meant, in the file's pixels."),
-    )
+    box = _box("the part of the first questioned page that is meant")
     one_hand = _flag("You confirm that each sample is in one hand, which lifts a finding of several hands.")
 
 
@@ -81,12 +86,19 @@ class Described(Schema):
 class Comparison(Questioned, Described):
     known = _files("Known samples of one person, a file each.")
     person = Integer(validate=Range(1, MAX_ID), metadata=_about("An enrolled person, instead of or beside `known`."))
+    customer = _line(metadata=_about("An enrolled person's exact reference, instead of `person`."))
+    account = _line(metadata=_about("The questioned sample is a cheque on this account, and is judged by its mandate."))
+    amount = String(validate=Regexp(r"^[0-9]{1,15}(\.[0-9]{1,3})?$"), metadata=_about("A cheque's, as in 1234.50."))
+    date = Date(metadata=_about("The date that is written on a cheque."))
+    item = _line(metadata=_about("Your id for a cheque. If it is sent again, it gets its first case."))
     reference = _line(load_default="", metadata=_about("Your own number for the case."))
 
 
 class Samples(Described):
     kind = String(load_default="text", validate=OneOf(KINDS))
     files = _files("A sample each.", required=True)
+    box = _box("the part of the one file's first page that is this person's")
+    signer = List(Integer(validate=Range(1, 999)), metadata=_about("Which of a card's signers this person is."))
 
 
 class NewPerson(Samples):
@@ -105,6 +117,41 @@ class NewNote(Schema):
 class NewConclusion(Schema):
     step = Whole(required=True, strict=True, validate=Range(-4, 4))
     text = String(load_default="", validate=Length(max=MAX_TEXT))
+
+
+class Yes(Boolean):
+    """A boolean as JSON Schema has it: 1 and "true" are none."""
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
+        if not isinstance(value, bool):
+            raise self.make_error("invalid")
+        return value
+
+
+class AccountPaging(Paging):
+    number = String(validate=Length(max=MAX_NAME))
+
+
+class Somebody(Schema):
+    person = Whole(strict=True, validate=Range(1, MAX_ID))
+    customer = _line(metadata=_about("The person's exact reference, instead of `person`."))
+
+
+class NewAccount(Schema):
+    number = _line(required=True)
+    rule = String(load_default="any", validate=OneOf(RULES))
+    signatories = List(Nested(Somebody), required=True, validate=Length(1, MAX_SIGNATORIES))
+
+
+class AccountChange(Schema):
+    rule = String(validate=OneOf(RULES))
+    closed = Yes()
+
+
+class NewDecision(Schema):
+    decision = String(required=True, validate=OneOf(("pay", "return")))
+    reason = _line(load_default="")
+    replace = Yes(load_default=False, metadata=_about("It takes the place of an earlier decision."))
 
 
 class Opinion(Schema):
@@ -156,7 +203,16 @@ class Places(Schema):
     known = _given(List, Nested(Place))
 
 
+class Attribution(Schema):
+    signatory = _given(Integer, metadata=_about("The place in the mandate, from 0, of whom it is most like."))
+    recognised = _given(Boolean)
+    log10_lr = _given(Float, allow_none=True)
+    log10_lr_stranger = _given(Float, allow_none=True)
+
+
 class Answer(Decision):
+    signatures = List(Nested(Attribution), metadata=_about("Of a cheque: one for each of `found.questioned`."))
+    pay_by_policy = Boolean(metadata=_about("Of a cheque: it is amber, and the policy by amount pays it."))
     found = _given(Nested, Places, metadata=_about("The writing or the signatures that were used."))
     other_hand = _given(Nested, Places, metadata=_about("The lines or pages that seem to be in another hand."))
     interval = _given(List, Float(), validate=Length(equal=2), allow_none=True)
@@ -224,9 +280,54 @@ class Heading(Schema):
     status = _given(String, validate=OneOf(list(STATUSES)))
     person_id = _given(Integer, allow_none=True)
     person = _given(String, allow_none=True)
+    account = _given(String, allow_none=True)
+
+
+class MandatedPerson(Schema):
+    id = _given(Integer)
+    name = _given(String)
+    reference = _given(String)
+    samples = _given(Integer, metadata=_about("How many of the case's known samples, taken in order, are theirs."))
+
+
+class Mandate(Schema):
+    rule = _given(String, validate=OneOf(RULES))
+    signatories = _given(List, Nested(MandatedPerson))
+    incomplete = _given(Boolean)
+
+
+class ChequeDetails(Schema):
+    account = _given(String)
+    amount = _given(String, allow_none=True)
+    date = _given(String)
+    item = _given(String)
+
+
+class Cheque(ChequeDetails):
+    account_id = _given(Integer)
+    mandate = _given(Nested, Mandate, metadata=_about("As it stood when the cheque was judged."))
+    signed_by = _given(List, String())
+
+
+class BankDecision(Schema):
+    created = _given(String)
+    actor = _given(String)
+    decision = _given(String, validate=OneOf(list(OUTCOMES)))
+    reason = _given(String)
+
+
+class ReviewItem(ChequeDetails):
+    case = _given(Integer)
+    light = _given(String, allow_none=True, metadata=_about("Null while the case waits for an examiner."))
+
+
+class ReviewQueue(Schema):
+    items = _given(List, Nested(ReviewItem))
 
 
 class Case(Heading):
+    cheque = _given(Nested, Cheque, allow_none=True)
+    decisions = _given(List, Nested(BankDecision))
     answer = _given(Nested, Answer)
     earlier_answers = _given(List, Nested(Answer))
     samples = _given(List, Nested(CaseSample))
@@ -251,7 +352,23 @@ class People(Schema):
     people = _given(List, Nested(Person))
 
 
+class Account(Schema):
+    id = _given(Integer)
+    number = _given(String)
+    rule = _given(String, validate=OneOf(RULES))
+    closed = _given(Boolean)
+    incomplete = _given(Boolean, metadata=_about("It lost a signatory. No cheque is green until `rule` is sent again."))
+    created = _given(String)
+    signatories = _given(List, Nested(Person))
+
+
+class Accounts(Schema):
+    accounts = _given(List, Nested(Account))
+
+
 class Enrolment(Schema):
+    specimens = _given(Integer, metadata=_about("How many signatures the added samples hold."))
+    unsure = _given(List, String(), metadata=_about("Files with handwriting left out, or a signature that may be two."))
     person = _given(Nested, Person)
     added = _given(Integer)
     unlike = _given(List, String(), metadata=_about("Files that do not look like the person's other samples."))

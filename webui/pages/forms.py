@@ -12,6 +12,7 @@ from appliance.boxes import parse_box
 from appliance.samples import Original, PageRecord, Provenance
 from appliance.spreadsheet import csv_lines
 from appliance.station.counter import MAX_FILES
+from models.bank.result import Rule
 from models.evidence.opinion import Kind
 from scanner.errors import UsageError
 from scanner.page import Box
@@ -55,12 +56,20 @@ def scanned_or_uploaded() -> list[list[Original]]:
     return [[each] for each in uploads()]
 
 
-def provenance() -> Provenance:
+def rule() -> Rule:
+    return "all" if choice("rule", "any", "all") == "all" else "any"
+
+
+def day(name: str) -> date | None:
+    given = request.values.get(name, "").strip()
     try:
-        written_on = request.form.get("written_on", "").strip()
-        written_on = written_on and date.fromisoformat(written_on).isoformat()
+        return date.fromisoformat(given) if given else None
     except ValueError:
         raise UsageError("The date is not valid. Give it as year-month-day.") from None
+
+
+def provenance() -> Provenance:
+    written_on = str(day("written_on") or "")
     obtained: Any = choice("obtained", "", "witnessed", "collected")
     medium: Any = choice("medium", "", "original", "copy")
     return Provenance(written_on, obtained, medium, "consent" in request.form)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from flask import Blueprint, abort, g, get_template_attribute, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from appliance.amounts import parse_amount
+from appliance.cheques import Cheque
 from appliance.station.counter import MAX_FILES
 from appliance.station.visit import Part, Side, Visit
 from appliance.store import cases, people
@@ -143,6 +145,19 @@ def choose() -> str:
 def pick() -> ResponseReturnValue:
     with _visit():
         station().counter.pick(g.user.name, forms.number("person"))
+    return forms.done("", "kiosk.counter")
+
+
+@pages.route("/account", methods=["GET", "POST"])
+@needs("clerk")
+def present() -> ResponseReturnValue:
+    if request.method == "GET":
+        return render_template("kiosk/account.html", visit=station().counter.visit)
+    amount = request.form.get("amount", "").strip()
+    cheque = Cheque(request.form.get("number", ""), parse_amount(amount) if amount else None)
+    scanner = station().scanner if station().scanner_name and "later" not in request.form else None
+    with _visit():
+        station().counter.present(g.user.name, cheque, scanner)
     return forms.done("", "kiosk.counter")
 
 

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from appliance.samples import first_page_with_writing
 from appliance.store import cases, erasure, people, samples
+from appliance.store.bank import accounts
 from appliance.work import enrolment, jobs
 from webui.language import _
 from webui.pages import forms
@@ -25,8 +26,11 @@ def everyone() -> str:
 
 def _enrol(who: int | enrolment.PersonName) -> ResponseReturnValue:
     provenance, kind = forms.consented_provenance(), forms.kind()
-    fresh = [service().extract_sample(originals, kind, provenance) for originals in forms.scanned_or_uploaded()]
-    enrolled = enrolment.enrol(service(), g.user.name, who, fresh)
+    enrolled = enrolment.enrol_files(service(), g.user.name, who, forms.scanned_or_uploaded(), kind, provenance)
+    if enrolled.unsure:
+        flash(
+            _("Some handwriting was left out, or two signatures were taken for one. Check what was enrolled."), "warn"
+        )
     if enrolled.unlike:
         flash(
             _("A new sample does not look like this person's others. Check it, and withdraw it if it is wrong."), "warn"
@@ -57,7 +61,8 @@ def person(person_id: int) -> str:
     with service().store.reading() as db:
         found = people.get(db, person_id)
         theirs = cases.search(db, person_id=person_id) if g.user.may("examiner") else []
-    return render_template("people/person.html", person=found, samples=enrolled, cases=theirs)
+        signs_for = accounts.of_person(db, person_id)
+    return render_template("people/person.html", person=found, samples=enrolled, cases=theirs, accounts=signs_for)
 
 
 @pages.post("/<int:person_id>")

@@ -11,7 +11,7 @@ from typing import Literal
 from appliance.amounts import in_ascii_digits
 from appliance.store import audit, people
 from appliance.store.database import Conflict, NotFound, Transaction, now
-from appliance.store.words import checked, match_expression
+from appliance.store.words import checked, match_expression, same_name
 from models.bank.result import Rule
 from models.refusals import N_
 from scanner.errors import UnusableInput
@@ -40,6 +40,11 @@ class Account:
     """A signatory who had to sign was erased. No cheque is green until the rule has been saved again."""
     created: str
     signatories: tuple[people.Person, ...]
+
+    def signatory_named(self, name: str) -> people.Person | None:
+        """Return the one signatory who has this name, if there is just one."""
+        named = [each for each in self.signatories if same_name(each.name) == same_name(name)]
+        return named[0] if len(named) == 1 else None
 
     def check_open(self) -> None:
         if self.closed:

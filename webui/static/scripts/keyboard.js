@@ -69,8 +69,8 @@ export function offerKeyboard() {
     if (on) field?.scrollIntoView({ block: "nearest" });
   }
 
-  change(layout, false);
   field = document.querySelector(`:is(${TYPED}):focus`);
+  change(document.querySelector("[data-layout]")?.dataset.layout ?? layout, false);
   // A key must not take the focus from the field.
   for (const each of [board, toggle]) each.addEventListener("mousedown", (event) => event.preventDefault());
   toggle.addEventListener("click", () => show(board.hidden));

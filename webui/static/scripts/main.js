@@ -2,6 +2,7 @@ import { drawBoxes } from "./boxes.js";
 import { loadLater, sendForms } from "./forms.js";
 import { offerKeyboard } from "./keyboard.js";
 import { followCounter, leaveWithCustomer } from "./kiosk.js";
+import { pressByKey } from "./review.js";
 import { leaveWhenIdle, waitUntilMoved } from "./session.js";
 import { viewTogether } from "./viewer.js";
 
@@ -16,5 +17,6 @@ each("#visit", followCounter);
 each("[data-leaves-with]", leaveWithCustomer);
 each("[data-viewer]", viewTogether);
 each("[data-canvas]", drawBoxes);
+each("[aria-keyshortcuts]", pressByKey);
 each("[data-print]", (button) => button.addEventListener("click", () => print()));
 document.documentElement.dataset.started = "";

@@ -1,0 +1,1 @@
+"""The bank's pages: accounts, signature cards, the review queue, statistics and the roster."""
