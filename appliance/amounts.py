@@ -82,8 +82,8 @@ def parse_amount(text: str, notation: Notation = UNKNOWN_NOTATION) -> Decimal:
             raise UnreadableCell(
                 "The amount '{amount}' is ambiguous: it may be {low} or {high}. Write it with no thousands separator.",
                 amount=text,
-                low=f"{min(amounts):.4f}",
-                high=f"{max(amounts):.0f}",
+                low=format(min(amounts), ".4f"),
+                high=format(max(amounts), ".0f"),
             )
         amounts = {readings[notation.decimal_mark]}
     if not (amounts and THOUSANDTH <= (amount := amounts.pop()) < MOST):

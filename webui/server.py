@@ -75,7 +75,7 @@ def _listener(app: WSGIApplication, host: str, port: int, tls: ssl.SSLContext | 
 
 
 def listening(station: Station, host: str, port: int) -> list[DualServer]:
-    """Listen on `host` and, if that is one address under TLS, on loopback too, where the device's screen asks."""
+    """Listen on `host` and, if that is one address under TLS, on loopback too, for the device's own screen."""
     tls, names = _tls(station.data, host)
     app = create_app(station, [host, *names, *station.settings.server.hosts])
     servers = [_listener(app, host, port, tls)]

@@ -1,6 +1,6 @@
 """A day of 2,000 cheques on 10,000 accounts, with the counter in use: python -m tests.benchmarks.bank [CHEQUES]
 
-The accounts share the signatures of the `dev` signers, each of which is analysed once. Those that get cheques have three
+The accounts share the signatures of the `dev` signers, each analysed once. Those that get cheques have three
 references for each signatory, and the rest one. One account in ten needs two signatures, and one cheque in twenty-five
 is a forgery or a stranger's. Every cheque is a file of its own, and is judged by the `cheques` command.
 """

@@ -28,9 +28,8 @@ def _enrol(who: int | enrolment.PersonName) -> ResponseReturnValue:
     provenance, kind = forms.consented_provenance(), forms.kind()
     enrolled = enrolment.enrol_files(service(), g.user.name, who, forms.scanned_or_uploaded(), kind, provenance)
     if enrolled.unsure:
-        flash(
-            _("Some handwriting was left out, or two signatures were taken for one. Check what was enrolled."), "warn"
-        )
+        message = _("Some handwriting was left out, or two signatures were taken for one. Check what was enrolled.")
+        flash(message, "warn")
     if enrolled.unlike:
         flash(
             _("A new sample does not look like this person's others. Check it, and withdraw it if it is wrong."), "warn"

@@ -67,10 +67,8 @@ def _export() -> str:
 def _import() -> str:
     merged = import_roster(service().store, g.user.name, _chosen("roster"))
     station().counter.forget_erased()
-    if merged.conflicts:
-        message = _(
-            "People left out, because their reference has another name here: {count}", count=len(merged.conflicts)
-        )
+    if left_out := len(merged.conflicts):
+        message = _("People left out, because their reference has another name here: {count}", count=left_out)
         flash(message, "warn")
     counts = {name: merged.counts[name] for name in ("people", "samples", "accounts", "erasures")}
     return _("Imported. People: {people}. Samples: {samples}. Accounts: {accounts}. Erasures: {erasures}.", **counts)

@@ -1,0 +1,175 @@
+"""A bank's day by command: cards, the register, the cheques, the review and the roster."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from appliance.settings import RetentionSettings, data_folder
+from appliance.store import erasure, vault
+from tests.appliance.bank.paper import Corpus, file_of, generated, printed_card, slip, write_list
+from tests.appliance.rig import BLANK, saved, signature
+
+
+def answers(run, header, rows):
+    run("cheques", write_list(Path("day.csv"), header, rows), "-o", "answers.csv")
+    with Path("answers.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def names(run):
+    return sorted(each["name"] for each in json.loads(run("person", "list", "--json"))["people"])
+
+
+def register(run, rows, code=0):
+    listed = write_list(Path("register.csv"), "file,name,account,reference,rule", rows)
+    return run("import", listed, "--signature", code=code)
+
+
+def file(original):
+    return saved(Path(), original)
+
+
+@pytest.mark.corpus
+def test_cheques_of_real_signers_get_the_light_and_the_signatories_that_a_bank_expects(run, corpus):
+    signers, ann, bob, stranger = Corpus(corpus), 0, 1, 2
+    mandates = {"1": ("any", [ann]), "2": ("any", [ann, bob]), "3": ("all", [ann, bob])}
+    for signer, name in enumerate(("Ann", "Bob")):
+        run("enroll", name, *(signers.path(signer, number) for number in range(4)), "--signature")
+    for number, (rule, people) in mandates.items():
+        run("account", "open", number, *(("Ann", "Bob")[each] for each in people), "--rule", rule)
+    cheques = [
+        # The account, who signed, the lights that are right, the signatories, and words of the notes.
+        ("1", [(ann, 5)], "green amber", "Ann", ""),
+        ("1", [(ann, 0, "forged")], "red amber", None, ""),
+        ("1", [(stranger, 0)], "red", "", "unlike every specimen"),
+        ("2", [(bob, 5)], "green amber", "Bob", ""),
+        ("2", [(bob, 0, "forged")], "red amber", None, ""),
+        ("2", [(stranger, 1)], "red", "", "unlike every specimen"),
+        ("3", [(ann, 6), (bob, 6)], "green amber", "Ann;Bob", ""),
+        ("3", [(ann, 7)], "amber", "Ann", "Bob is missing"),
+        ("3", [(bob, 7), (bob, 8)], "red amber", "Bob", "more than once"),
+        ("3", [(ann, 8), (stranger, 2)], "red", "Ann", "Bob is missing"),
+        ("3", [(bob, 9), (ann, 1, "forged")], "red amber", None, ""),
+    ]
+    rows = []
+    for number, (account, signed, *_) in enumerate(cheques):
+        paper = signers.cheque(number, *(signers.ink(*each) for each in signed))
+        rows.append((file(file_of(paper, f"{number}.jpg", synthetic=False)), account))
+    given = answers(run, "file,account", rows)
+    for row, (_, _, lights, signatories, words) in zip(given, cheques, strict=True):
+        assert row["light"] in lights.split() and signatories in (None, row["signatory"]) and words in row["notes"], row
+    assert "green" in [row["light"] for row in given]
+
+
+def test_no_specimen_on_a_card_is_lost_or_given_to_the_wrong_person(run):
+    tight = file(slip("tight.png", *([generated(1, number)] for number in range(3)), pitch=(560, 190)))
+    assert "hold 3 signatures" in (said := run("enroll", "Ann", tight, "--signature")) or "3 added" in said
+    joint = file(slip("joint.png", [generated(2)], [generated(3)], pitch=(560, 330)))
+    assert "2 people" in run("enroll", "Bob", joint, "--signature", code=3) and names(run) == ["Ann"]
+    assert "1 added" in run("enroll", "Bob", joint, "--signature", "--signer", "2")
+    paper = printed_card([generated(1, 0), generated(1, 1)], [], [generated(2, 0)])
+    card = file(file_of(np.ascontiguousarray(np.rot90(paper, 2)), "card.png"))
+    assert [each["signer"] for each in json.loads(run("card", "read", card, "--json"))["signatures"]] == [1, 1, 2]
+
+
+def test_two_folders_of_one_name_are_two_people_and_one_folder_twice_is_one(run):
+    for writer in (1, 2):
+        (folder := Path(f"branch-{writer}/John Smith")).mkdir(parents=True)
+        saved(folder, signature(writer))
+    assert ["another person" in run("import", f"branch-{each}", "--signature") for each in (1, 2, 2)] == [0, 1, 0]
+    assert names(run) == ["John Smith"] * 2
+
+
+def test_a_register_names_its_failures_weakens_no_mandate_and_adds_nothing_twice(run):
+    one, two = file(signature(1)), file(signature(2))
+    rows = [(one, "Ann", "001", "", ""), (two, "Ann", "002", "", "all"), (file(BLANK), "Bob", "002", "", "")]
+    rows += [(one, "Cy", "003", "", "all"), (two, "", "003", "", "all")]
+    assert all(f"line {line}:" in register(run, rows, code=3) for line in (4, 5, 6))
+    assert "0 samples added, 2 already there" in register(run, rows, code=3)
+    assert run("account", "list").splitlines() == ["002\topen\tall\tAnn; Bob", "001\topen\tany\tAnn"]
+    assert names(run) == ["Ann", "Ann", "Bob"]
+    run("person", "erase", "Bob", "--yes")
+    assert "incomplete" in run("account", "show", "002")
+
+
+def test_a_day_is_judged_once_reviewed_counted_and_kept_as_it_was_judged(run):
+    register(run, [(file(signature(writer)), name, "007", name, "any") for writer, name in ((1, "=Ann"), (2, "Bob"))])
+    own, other = file(signature(1, 1)), file(signature(3))
+    rows = [(own, "007", "10.50", "a"), (other, "007", "1,200.00", ""), (own, "007", "9000", "")]
+    rows += [(other, "007", "5", "a"), (own, "7", "1", ""), (own, "007", "1.234", ""), (file(BLANK), "007", "", "")]
+    given = answers(run, "file,account,amount,item", rows)
+    assert [row["case"] for row in given] == ["1", "2", "3", "1", "", "", ""] and given[0]["signatory"] == "'=Ann"
+    assert [row["light"] for row in given[1:]] == ["red", "amber", "amber", "", "", ""]
+    words = ["presented before", "not been judged", "leading zeros", "ambiguous", "blank"]
+    assert all(each in row["notes"] + row["error"] for each, row in zip(words, given[2:], strict=True))
+    assert answers(run, "file,account,amount,item", rows) == given
+
+    assert [line.split(",")[0] for line in run("review", "list").splitlines()[1:3]] == ["3", "2"]
+    run("review", "pay", 2, "--reason", "Phoned")
+    assert "already decided" in run("review", "return", 2, code=2)
+    assert "2,,007,1200.00,,red,pay,Phoned" in run("review", "decisions")
+    counted = json.loads(run("stats", "--json"))
+    assert (counted["cases"], counted["lights"]["red"], counted["overturns"]["overturned"]) == (3, 1, 1)
+    assert counted["refusals"] == {"blank": 1, "unknown_account": 1, "unreadable_cell": 1}
+    assert json.loads(run("stats", "--to", "2020-01-01", "--json"))["cases"] == 0
+
+    run("backup", "before.backup")
+    run("account", "remove", "007", "Bob")
+    run("account", "close", "007")
+    run("restore", "before.backup", "--replace")
+    assert run("account", "list") == "007\tclosed\tany\t=Ann\n"
+    assert "is closed" in answers(run, "file,account", [(own, "007")])[0]["error"]
+    assert "=Ann; Bob" in run("case", "show", 1)
+    run("case", "export", 1, "-o", "case.zip")
+    assert "Recomputed" in run("verify", "case.zip", "--recompute")
+    run("person", "erase", "Bob", "--yes")
+    assert json.loads(run("stats", "--json"))["cases"] == 0 and "whole" in run("audit", "verify")
+
+
+def test_retention_spares_the_signatories_of_an_open_account(run):
+    register(run, [(file(signature(1)), name, name, "", "") for name in ("Open", "Closed")])
+    run("account", "close", "Closed")
+    with vault.open_unattended(data_folder()) as store:
+        with store.writing() as db:
+            db.run("UPDATE people SET last_used = '2020'")
+            db.run("UPDATE accounts SET changed = '2020'")
+        assert erasure.expire(store, RetentionSettings(0, 30)) == 2
+    assert names(run) == ["Open"] and run("account", "list") == "Open\topen\tany\tOpen\n"
+
+
+def test_a_roster_reaches_only_paired_devices_and_an_older_one_revives_nobody(run, monkeypatch):
+    def at(device):
+        monkeypatch.setenv("SAMEHAND_DATA", str(Path(device).resolve()))
+
+    fingerprints = {}
+    for device in "ba":
+        at(device)
+        fingerprints[device] = run("roster", "identity", f"{device}.device").strip()
+    people = enumerate(("Ann", "Bob", "Zebedee"), 1)
+    register(run, [(file(signature(writer)), name, "1", "", "all") for writer, name in people])
+    assert "not from the device" in run("roster", "pair", "b.device", fingerprints["a"], code=3)
+    run("roster", "pair", "b.device", fingerprints["b"])
+    run("roster", "export", "old")
+    run("account", "remove", "1", "Bob")
+    run("person", "erase", "Zebedee", "--yes")
+    run("account", "rule", "1", "all")
+    run("roster", "export", "new")
+    content = Path("old").read_bytes()
+    assert b"Zebedee" not in content and b"PNG\r\n" not in content
+    Path("altered").write_bytes(content[:5000] + bytes([content[5000] ^ 1]) + content[5001:])
+
+    at("b")
+    assert "not paired" in run("roster", "import", "old", code=3)
+    run("roster", "pair", "a.device", fingerprints["a"])
+    assert "altered" in run("roster", "import", "altered", code=3) and names(run) == []
+    assert "3 people and 3 samples" in run("roster", "import", "old")
+    run("roster", "import", "new")
+    assert "0 people and 0 samples" in run("roster", "import", "old")
+    assert names(run) == ["Ann", "Bob"] and run("account", "list") == "1\topen\tall\tAnn\n"
+    assert answers(run, "file,account", [(file(signature(1, 1)), "1")])[0]["signatory"] == "Ann"
+    run("roster", "export", "back")
+    at("a")
+    assert "0 people and 0 samples added, 0 accounts" in run("roster", "import", "back")
