@@ -113,6 +113,10 @@ def _mandates(listing: Listing, tally: Tally) -> list[Mandate]:
     return [each for each in mandates.values() if each.entries]
 
 
+def _is_among(person_id: int | None, others: Sequence[people.Person]) -> bool:
+    return any(each.id == person_id for each in others)
+
+
 def _person_of(db: Transaction, entry: Entry) -> int | None:
     """Find the enrolled person whom a row means: by their reference or, without one, by their name and account."""
     person_id = people.find(db, entry.name, entry.reference) if entry.reference else None
@@ -124,14 +128,12 @@ def _person_of(db: Transaction, entry: Entry) -> int | None:
         if len(candidates := [each for each in namesakes if each in present] or namesakes) > 1:
             raise Conflict("Several signatories are named {name}. Give the reference.", name=entry.name)
         person_id = candidates[0].id if candidates else None
-    elif any(each in present and not each.reference for each in namesakes) and person_id not in (
-        each.id for each in present
-    ):
+    elif any(each in present and not each.reference for each in namesakes) and not _is_among(person_id, present):
         raise Conflict(
             "{name} signs for this account without a reference. Leave it out here, or remove them first.",
             name=entry.name,
         )
-    if person_id in (each.id for each in former):
+    if _is_among(person_id, former):
         raise RemovedSignatory(
             "{name} was removed from this account. Delete the row, or use `account add`.", name=entry.name
         )

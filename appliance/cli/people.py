@@ -104,8 +104,8 @@ def _enroll(options: argparse.Namespace) -> None:
         raise UsageError("A box or a signer is part of one file. Give the files one at a time.")
     files = ([Original.read(path)] for path in options.files)
     with opened_service() as service:
-        who = _person_id(service.store, options) if options.name.startswith("id:") else None
-        who = who or PersonName(options.name, options.reference, may_exist=True)
+        named = PersonName(options.name, options.reference, may_exist=True)
+        who = _person_id(service.store, options) if options.name.startswith("id:") else named
         try:
             enrolment = enrol_files(service, actor(), who, files, options.kind, _provenance(options), choice)
         except SeveralSigners as error:

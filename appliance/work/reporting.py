@@ -125,8 +125,8 @@ def report(service: Service, actor: str, case_id: int) -> bytes:
     case = disclose(service.store, actor, case_id, "case.reported")
     explained = casework.explanation(service, case)
     exhibits = []
-    for sample, marks in zip_longest(case.samples, case.answer.result.marks):
-        provenance = ", ".join(filter(None, [case.signatory_at(len(exhibits)), provenance_in_words(sample)]))
+    for position, (sample, marks) in enumerate(zip_longest(case.samples, case.answer.result.marks)):
+        provenance = ", ".join(filter(None, [case.signatory_at(position), provenance_in_words(sample)]))
         exhibits.append(
             [
                 content.SampleFile(original.name, original.content, provenance, (marks or Marks()).in_file(number))
