@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.appliance.bank.paper import generated, slip
+from tests.appliance.bank.paper import generated, slip, unlike_any
 from tests.appliance.rig import signature
 from tests.webui.visitors import uploads, visiting
 
@@ -35,7 +35,7 @@ def test_a_card_is_assigned_a_cheque_scanned_and_the_queue_decided_by_key(site, 
         user.press("Refer")
 
         fields = {"customer": "C-1", "kind": "signature"}
-        red = site.api("POST", "/compare", "clerk", files=uploads(questioned=[signature(3)]), data=fields).json()
+        red = site.api("POST", "/compare", "clerk", files=uploads(questioned=[unlike_any()]), data=fields).json()
         assert (red["person"], red["answer"]["light"], red["status"]) == ("Ann", "red", "finished")
         assert [each["case"] for each in site.api("GET", "/review").json()["items"]] == [cheque.id, red["id"]]
         user.go(f"/desk/{cheque.id}")

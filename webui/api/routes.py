@@ -61,6 +61,7 @@ def _person_case(fields: Fields) -> cases.Case:
         person_id = person_meant(db, fields) if fields.keys() & {"person", "customer"} else None
     if not (fields.get("known") or person_id):
         raise UnusableInput("There is no known sample. Send `known`, `person`, `customer` or `account`.")
+    service().check_health()
     files = map(original_of, fields.get("known", ()))
     known = [service().extract_sample([each], fields["kind"], _provenance(fields)) for each in files]
     questioned, reference = _questioned(fields), fields["reference"]
@@ -103,7 +104,6 @@ def status() -> Fields:
 @routes.output(schemas.Case, 201)
 def compare(fields: Fields) -> Fields:
     """Compare a questioned sample with known ones, or a cheque with its account. An amber case is referred."""
-    service().check_health()
     with refusals.counted(service().store):
         case = _cheque_case(fields) if "account" in fields else _person_case(fields)
     return export.case_to_json(case)

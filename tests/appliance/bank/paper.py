@@ -13,7 +13,7 @@ from models.bank.blank_card import PANEL_TOPS, boxes_of_panel
 from models.training.corpus import read_table
 from scanner.files import encode, read_pages
 from scanner.page import Page
-from tests.models.specimens import signature
+from scanner.specimens import Specimen, draw
 
 PEN = np.array([25, 30, 90])
 CHEQUE_WIDTH, SIGNATURE_WIDTH, GAP = 1900, 400, 50
@@ -29,7 +29,14 @@ def ink_of(grey):
 
 @cache
 def generated(writer, number=0):
-    return ink_of(signature(writer, number))
+    """Writer 2 signs in Arabic, and the others in Latin."""
+    return ink_of(draw(Specimen(writer, "arabic" if writer == 2 else "latin", "signature", number)).grey)
+
+
+@cache
+def unlike_any(number=0):
+    """Generated signatures in one script are much alike, so a stranger signs in the other."""
+    return Original(f"stranger-{number}.png", encode([draw(Specimen(3, "arabic", "signature", number))]))
 
 
 def sign(paper, ink, box):

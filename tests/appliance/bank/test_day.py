@@ -9,7 +9,7 @@ import pytest
 
 from appliance.settings import RetentionSettings, data_folder
 from appliance.store import erasure, vault
-from tests.appliance.bank.paper import Corpus, file_of, generated, printed_card, slip, write_list
+from tests.appliance.bank.paper import Corpus, file_of, generated, printed_card, slip, unlike_any, write_list
 from tests.appliance.rig import BLANK, saved, signature
 
 
@@ -97,7 +97,7 @@ def test_a_register_names_its_failures_weakens_no_mandate_and_adds_nothing_twice
 
 def test_a_day_is_judged_once_reviewed_counted_and_kept_as_it_was_judged(run):
     register(run, [(file(signature(writer)), name, "007", name, "any") for writer, name in ((1, "=Ann"), (2, "Bob"))])
-    own, other = file(signature(1, 1)), file(signature(3))
+    own, other = file(signature(1, 1)), file(unlike_any())
     rows = [(own, "007", "10.50", "a"), (other, "007", "1,200.00", ""), (own, "007", "9000", "")]
     rows += [(other, "007", "5", "a"), (own, "7", "1", ""), (own, "007", "1.234", ""), (file(BLANK), "007", "", "")]
     given = answers(run, "file,account,amount,item", rows)
