@@ -59,13 +59,13 @@ def blank_card(site: str) -> bytes:
     for number in MARKERS:
         sheet.marker(number)
     sheet.words("Signature card", "بطاقة التوقيع", 17, BETWEEN_MARKERS, 15)
-    sheet.words("Sign once in each of your four boxes.", "وقّع مرة في كل إطار من إطاراتك الأربعة.", 22, BETWEEN_MARKERS)
+    sheet.words("Sign once in each of your four boxes.", "وقّع مرة في كل إطار من إطاراتك الأربعة", 22, BETWEEN_MARKERS)
     sheet.field("Account number", "رقم الحساب", 31)
     for number, top in enumerate(PANEL_TOPS, 1):
         sheet.field(f"Name of signatory {number}", f"اسم المفوَّض {number}", top - 7)
         for box in boxes_of_panel(top):
             sheet.rectangle(*box)
-    sheet.words("Scan the whole sheet, with its corners.", "امسح الورقة كلها مع زواياها.", 280, BETWEEN_MARKERS)
+    sheet.words("Scan the whole sheet, with its corners.", "امسح الورقة كلها مع زواياها", 280, BETWEEN_MARKERS)
     sheet.words(site[:80], "", 285, BETWEEN_MARKERS)
     canvas.save()
     return file.getvalue()

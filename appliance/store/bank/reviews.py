@@ -55,6 +55,13 @@ def waiting(db: Transaction, opened: Span) -> list[int]:
 
 
 def decided(db: Transaction, span: Span) -> list[int]:
-    """List the cases that got a decision in a span, in the order of their last."""
-    query = "SELECT case_id FROM decisions WHERE created BETWEEN ? AND ? GROUP BY case_id ORDER BY max(id)"
+    """List the cases that got a decision in a span, in the order of their last.
+
+    What the policy decided of a cheque falls away if the clerk then marked a box and had it judged again.
+    """
+    query = """
+        SELECT case_id FROM decisions WHERE created BETWEEN ? AND ? AND NOT (decision = 'pay by policy' AND EXISTS (
+            SELECT 1 FROM audit WHERE audit.case_id = decisions.case_id AND action = 'case.superseded'
+        )) GROUP BY case_id ORDER BY max(id)
+    """
     return db.column(query, *span)

@@ -2,15 +2,19 @@
 
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from appliance.settings import RetentionSettings, data_folder
-from appliance.store import erasure, vault
+from appliance.store import cases, erasure, vault
+from appliance.work import cheque_jobs
+from models.evidence.light import Light
 from tests.appliance.bank.paper import Corpus, file_of, generated, printed_card, slip, unlike_any, write_list
-from tests.appliance.rig import BLANK, saved, signature
+from tests.appliance.rig import BLANK, saved, signature, wait_for
 
 
 def answers(run, header, rows):
@@ -127,6 +131,28 @@ def test_a_day_is_judged_once_reviewed_counted_and_kept_as_it_was_judged(run):
     assert "Recomputed" in run("verify", "case.zip", "--recompute")
     run("person", "erase", "Bob", "--yes")
     assert json.loads(run("stats", "--json"))["cases"] == 0 and "whole" in run("audit", "verify")
+
+
+def test_an_interrupted_list_goes_on_where_it_stopped_and_a_small_cheque_is_paid_by_policy(run, monkeypatch):
+    register(run, [(file(signature(1)), "Ann", "1", "", "")])
+    (data_folder() / "settings.toml").write_text("[cheques]\npay_below = 50")
+    rows, judged = [(file(signature(1, number)), "1", "5") for number in (1, 2)], []
+    judge = cheque_jobs.judge
+
+    def amber_then_interrupted(*arguments):
+        judged.append(outcome := judge(*arguments))
+        if len(judged) == 2:
+            wait_for(lambda: filed.called)
+            raise KeyboardInterrupt
+        return outcome._replace(result=replace(outcome.result, light=Light.AMBER, notes=()))
+
+    monkeypatch.setattr(cheque_jobs, "judge", amber_then_interrupted)
+    monkeypatch.setattr(cases, "add", filed := Mock(wraps=cases.add))
+    run("cheques", write_list(Path("day.csv"), "file,account,amount", rows), "-o", "answers.csv", "--jobs", 1, code=130)
+    given = answers(run, "file,account,amount", rows)
+    assert [(row["case"], row["light"]) for row in given] == [("1", "amber"), ("2", "amber")] and len(judged) == 3
+    assert "pay by policy" in given[0]["notes"] and run("review", "decisions").count("pay by policy") == 2
+    assert len(run("review", "list").splitlines()) == 1
 
 
 def test_retention_spares_the_signatories_of_an_open_account(run):
