@@ -36,6 +36,8 @@ REPEATED, SAME_SIGNER, SAME_IN_PANEL, SAME_SCAN = 1.5, 0.3, -1.0, 5.0
 """These are mean log10 ratios against a stranger. From the first, close parts are specimens of one signature. From the
 second, specimens are one person's, and from the third if they share a printed panel. A scan has the last with itself.
 """
+REPEATED_PAIR = 3.0
+"""Two parts side by side need more, since a first name and a surname reached 2.7 among the `train` Hindi signatures."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Specimen:
     signer: int | None
     """The card's signers are counted from 1. It is None for handwriting that does not seem to be a signature."""
     may_be_two: bool = False
-    """It has a gap so wide that it may be two people's signatures, side by side."""
+    """It has so wide a gap, or halves so alike, that it may be two signatures side by side."""
 
 
 @dataclass(frozen=True)
@@ -111,16 +113,22 @@ def _neighbours_likeness(sheet: NumberedPage, parts: Sequence[Strokes]) -> list[
     return list(map(_likeness, profiles, profiles[1:])) if len(profiles) == len(parts) else []
 
 
-def _repeats(sheet: NumberedPage, strokes: Strokes) -> list[Strokes]:
+def _repeats(sheet: NumberedPage, strokes: Strokes, for_a_pair: float = REPEATED_PAIR) -> list[Strokes]:
     """Part strokes that are one signature several times over."""
     for parts in _equal_parts(strokes):
-        if (likeness := _neighbours_likeness(sheet, parts)) and np.mean(likeness) >= REPEATED:
+        is_pair_in_a_row = len(parts) == 2 and strokes.size[0] > parts[0].size[0] + parts[1].size[0]
+        needed = for_a_pair if is_pair_in_a_row else REPEATED
+        if (likeness := _neighbours_likeness(sheet, parts)) and np.mean(likeness) >= needed:
             return [piece for part in parts for piece in _repeats(sheet, part)]
     return [strokes]
 
 
 def _separated(sheet: NumberedPage, strokes: Strokes) -> list[Strokes]:
     return [piece for part in _far_apart(strokes) for piece in _repeats(sheet, part)]
+
+
+def _may_be_two(sheet: NumberedPage, strokes: Strokes) -> bool:
+    return len(_far_apart(strokes, DOUBTFUL_ALONG)) > 1 or len(_repeats(sheet, strokes, REPEATED)) > 1
 
 
 def specimens_in(sheet: NumberedPage) -> list[Box]:
@@ -199,7 +207,7 @@ def _pieces_on(sheet: NumberedPage, is_only_page: bool) -> list[_Piece]:
     is_lone = is_only_page and len(signatures) == 1
     for strokes in signatures:
         profile = None if is_lone else sheet.described(strokes.box, boxes)
-        specimen = Specimen(place.found(strokes.box), None, len(_far_apart(strokes, DOUBTFUL_ALONG)) > 1)
+        specimen = Specimen(place.found(strokes.box), None, _may_be_two(sheet, strokes))
         pieces.append(_Piece(specimen, is_lone or bool(profile), profile))
     pieces += [_Piece(Specimen(place.found(box), None), False) for box in other]
     return [pieces[index] for index in in_reading_order(boxes)]
