@@ -13,7 +13,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from appliance.store import users
+from appliance.bank import pairing
+from appliance.store import users, vault
 from scanner.errors import UsageError
 from tests.appliance.rig import isolate, switched_on
 from tests.appliance.store.records import add_case
@@ -305,3 +306,18 @@ def test_silent_connections_hold_up_no_tls_client(data, certificate):
         assert certificate.get(f"{url}/setup", timeout=20).ok
         for each in silent:
             each.close()
+
+
+def test_an_administrator_pairs_and_carries_the_roster_by_stick(app, tmp_path):
+    client, stick = Client(app), tmp_path / "media/stick"
+    client.sign_in("administrator")
+    with vault.create(tmp_path / "other") as other:
+        (stick / "other.device").write_bytes(pairing.identity(other, "Harbour"))
+        fingerprint = pairing.this_device(other).fingerprint
+    pair = {"action": "pair", "file": str(stick / "other.device")}
+    assert client.post("/admin/roster", pair | {"fingerprint": "0" * 32}).status_code == 422
+    for fields in (pair | {"fingerprint": fingerprint.upper()}, {"action": "identity"}, {"action": "export"}):
+        assert client.post("/admin/roster", fields).status_code == 303
+    client.post("/admin/roster", {"action": "import", "file": str(next(stick.glob("*.roster")))})
+    page = client.http.get("/admin/roster").text
+    assert "Harbour" in page and "Imported. People: 0." in page and len(list(stick.glob("*.device"))) == 2

@@ -9,9 +9,10 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from appliance.settings import RetentionSettings, data_folder
+from appliance.settings import RetentionSettings, Settings, data_folder
 from appliance.store import cases, erasure, vault
-from appliance.work import cheque_jobs
+from appliance.work import casework, cheque_jobs
+from appliance.work.service import Service
 from models.evidence.light import Light
 from tests.appliance.bank.paper import Corpus, file_of, generated, printed_card, slip, unlike_any, write_list
 from tests.appliance.rig import BLANK, saved, signature, wait_for
@@ -74,6 +75,7 @@ def test_no_specimen_on_a_card_is_lost_or_given_to_the_wrong_person(run):
     joint = file(slip("joint.png", [generated(2)], [generated(3)], pitch=(560, 330)))
     assert "2 people" in run("enroll", "Bob", joint, "--signature", code=3) and names(run) == ["Ann"]
     assert "1 added" in run("enroll", "Bob", joint, "--signature", "--signer", "2")
+    assert "3 added" in run("enroll", "Cy", tight, "--signature", "--box", "50,50,560,650")
     paper = printed_card([generated(1, 0), generated(1, 1)], [], [generated(2, 0)])
     card = file(file_of(np.ascontiguousarray(np.rot90(paper, 2)), "card.png"))
     assert [each["signer"] for each in json.loads(run("card", "read", card, "--json"))["signatures"]] == [1, 1, 2]
@@ -127,6 +129,11 @@ def test_a_day_is_judged_once_reviewed_counted_and_kept_as_it_was_judged(run):
     assert run("account", "list") == "007\tclosed\tany\t=Ann\n"
     assert "is closed" in answers(run, "file,account", [(own, "007")])[0]["error"]
     assert "=Ann; Bob" in run("case", "show", 1)
+    with vault.open_unattended(data_folder()) as store:
+        edited = casework.edit(
+            Service(store, Settings()), "Eve", 3, 0, 0, lambda old: replace(old, masks=((0, 0, 9, 9),))
+        )
+    assert (len(edited.answers), edited.answer.result.notes[0].topic) == (2, "presented_before")
     run("case", "export", 1, "-o", "case.zip")
     assert "Recomputed" in run("verify", "case.zip", "--recompute")
     run("person", "erase", "Bob", "--yes")
