@@ -35,6 +35,10 @@ class Cancelled(ScannerFault):
     """The operator stopped the job."""
 
 
+def busy() -> Busy:
+    return Busy("The scanner is busy. Wait until it has finished, then scan again.")
+
+
 def cancelled() -> Cancelled:
     return Cancelled("The scan was cancelled. Scan again when ready.")
 
@@ -49,7 +53,7 @@ def fault_of(status: str) -> ScannerFault:
         case "Document feeder out of documents":
             return FeederEmpty("The feeder is empty. Load the pages and scan again.")
         case "Device busy":
-            return Busy("The scanner is busy. Wait until it has finished, then scan again.")
+            return busy()
         case "Error during device I/O":
             return Unplugged("Contact with the scanner was lost. Check its cable and power, then scan again.")
         case "Operation was canceled" | "Operation was cancelled":

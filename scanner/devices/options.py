@@ -1,5 +1,6 @@
 """Setting up an open SANE device. Backends differ in which options they have and what they call the values."""
 
+import math
 import re
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,10 @@ GREY_MODES = (r"^(true )?gr[ae]y(scale)?$", r"gr[ae]y(?!.*diffusion)")
 BOOL, INT, FIXED = 0, 1, 2
 """SANE's value types."""
 TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+LEGAL_LENGTH_MM, TABLOID_LENGTH_MM = 355.6, 431.8
+"""The longest common sheet for a feeder that is as wide as A4, and for one that is as wide as A3."""
+A3_WIDTH_MM = 297
+PAGE_SIZE = ("page-width", "page-height")
 
 
 def sources(device: Any) -> list[str | None]:
@@ -65,13 +70,37 @@ def _configure_mode(device: Any, mode: str | None, dpi: int, options: dict[str, 
         _set(device, "depth", "8")
     if "resolution" in options or _settable(device, "resolution"):
         _set(device, "resolution", options.get("resolution") or str(_nearest(_allowed(device, "resolution"), dpi)))
-    for corner in ("br_x", "br_y"):
-        if isinstance(limits := _allowed(device, corner), tuple):
-            setattr(device, corner, limits[1])
+    _set_whole_area(device, options)
     for name, value in options.items():
-        if name not in ("source", "mode", "resolution"):
+        if name not in ("source", "mode", "resolution", *PAGE_SIZE):
             _set(device, name, value)
     return float(device.resolution) if _settable(device, "resolution") else None
+
+
+def _set_whole_area(device: Any, options: dict[str, str]) -> None:
+    """Scan all of the glass, or all of any common sheet in the feeder.
+
+    In a document scanner's feeder the corners cannot go beyond the page size, which starts as US Letter, 17.6 mm short
+    of A4. The greatest height is no choice either: it is a metre or more, which some scanners fill with blank lines.
+    """
+    width = _raise_to_limit(device, "page_width")
+    _raise_to_limit(device, "page_height", TABLOID_LENGTH_MM if width >= A3_WIDTH_MM else LEGAL_LENGTH_MM)
+    if _settable(device, "ald"):  # Fujitsu's automatic length detection ends the image where the sheet ends.
+        device.ald = True
+    for name in PAGE_SIZE:
+        if name in options:
+            _set(device, name, options[name])
+    for corner in ("br_x", "br_y"):
+        _raise_to_limit(device, corner)
+
+
+def _raise_to_limit(device: Any, key: str, ceiling: float = math.inf) -> float:
+    """Set an option to the top of its range, but not above `ceiling`. Return the value, or 0 without a range."""
+    if not isinstance(limits := _allowed(device, key), tuple):
+        return 0
+    value = min(limits[1], ceiling)
+    setattr(device, key, math.ceil(value) if device.opt[key].type == INT else value)
+    return value
 
 
 def _nearest(allowed: Any, dpi: int) -> float:

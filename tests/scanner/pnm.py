@@ -2,6 +2,7 @@
 
 from PIL import Image
 
+from scanner.devices import ipp_usb, process
 from scanner.devices.sane import SaneScanner
 
 
@@ -10,6 +11,9 @@ def private_sane(tmp_path, monkeypatch, backend):
     folder.mkdir(exist_ok=True)
     (folder / "dll.conf").write_text(f"{backend}\n")
     monkeypatch.setenv("SANE_CONFIG_DIR", str(folder))
+    monkeypatch.setattr(ipp_usb, "STATE_FOLDER", tmp_path / "ipp-usb")
+    # SANE's `test` backend sometimes hangs as it is cancelled, and would keep the next test waiting.
+    monkeypatch.setattr(process, "PARKING_SECONDS", 6.0)
     return folder
 
 

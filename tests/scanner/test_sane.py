@@ -8,8 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scanner.devices import faults
-from scanner.devices.driver import choose
+from appliance.hardware import try_scanner
+from appliance.settings import Settings
+from scanner.devices import faults, ipp_usb, process
+from scanner.devices.choice import candidates
+from scanner.devices.job import Device
 from scanner.devices.sane import SaneScanner
 from scanner.errors import ScannerFault, UsageError
 from scanner.files import encode, read_pages
@@ -77,15 +80,53 @@ def test_no_scanner(tmp_path, monkeypatch):
     no_scanner(tmp_path, monkeypatch)
     with pytest.raises(faults.NoScanner, match="cable"):
         SaneScanner().find()
+    assert SaneScanner().devices() == []
 
 
-def test_a_scanner_is_found_again_at_its_new_usb_address():
-    camera = ("v4l:/dev/video0", "Noname", "Webcam", "virtual device")
-    canon = ("genesys:libusb:001:009", "Canon", "LiDE 220", "flatbed scanner")
-    for wanted in (None, "genesys:libusb:001:004", "canon lide"):
-        assert choose([camera, canon], wanted) == canon
+def test_a_scanner_is_found_again_at_its_new_address():
+    canon = Device("genesys:libusb:001:009", "Canon", "LiDE 220", "flatbed scanner")
+    brother = Device("airscan:e1:Brother", "eSCL", "Brother", "ip=192.0.2.7")
+    for wanted in ("genesys:libusb:001:004", "canon lide"):
+        assert candidates([brother, canon], wanted) == [canon]
+    assert candidates([canon, brother], "airscan:e0:Brother") == [brother]
     with pytest.raises(faults.NoScanner, match="Epson"):
-        choose([camera, canon], "Epson")
+        candidates([brother, canon], "Epson")
+
+
+def test_a_scanner_that_is_named_in_full_has_no_stand_in():
+    twins = [Device(f"genesys:libusb:001:00{number}", "Canon", "LiDE 220", "flatbed scanner") for number in (4, 5)]
+    assert candidates(twins, twins[1].name) == [twins[1]]
+
+
+def test_a_scanner_behind_ipp_usb_is_tried_before_its_own_backend():
+    direct = Device("pixma:04A91913_47A8A4", "CANON", "CanoScan LiDE 300", "multi-function peripheral")
+    served = Device("airscan:e0:Canon LiDE 300 (USB)", "eSCL", "Canon LiDE 300 (USB)", "ip=127.0.0.1")
+    for wanted in (None, "lide 300"):
+        assert candidates([direct, served], wanted) == [served, direct]
+
+
+def test_a_scanner_behind_ipp_usb_is_found_without_discovery(rig, tmp_path, monkeypatch):
+    (tmp_path / "sane.d/airscan.conf").write_text("[options]\ndiscovery = disable\n")
+    monkeypatch.setattr(ipp_usb, "USB_DEVICES", tmp_path / "usb")
+    files = {"usb/1-1/idVendor": "04a9\n", "usb/1-1/idProduct": "1913\n", "ipp-usb/04a9-1913-0-Torn.state": "[dev"}
+    for ident, name in (("04a9-1913-47A8A4-Canon-LiDE-300", "Canon LiDE 300"), ("03f0-0853-1-HP", "Unplugged")):
+        files[f"ipp-usb/{ident}.state"] = (
+            f'; {name}\n[device]\nhttp-port       = {rig.server_port}\ndns-sd-name     = "{name}"\n'
+        )
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    rig.glass = SHEETS[0]
+    (device,) = SaneScanner().devices()
+    assert device.model == "Canon LiDE 300 (USB)"
+    assert np.array_equal(scanned(SaneScanner(device.name))[0], GREYS[:1])
+
+
+def test_trying_a_scanner_gives_one_sheet_of_the_stack(rig):
+    rig.feeder = SHEETS[:]
+    trial = try_scanner(Settings(), "loopback")
+    assert trial.device.model == "Loopback"
+    assert np.array_equal(trial.sheet.page.grey, GREYS[0])
 
 
 def test_a_loaded_feeder_goes_before_the_glass(rig):
@@ -186,6 +227,7 @@ def test_a_hung_scanner_is_given_up_and_works_afterwards(rig):
 def test_a_job_can_be_cancelled(rig):
     rig.feeder, rig.fault = SHEETS[:], "hang"
     assert isinstance(scanned(SaneScanner(), cancel=rig.stalled)[1], faults.Cancelled)
+    process.wait_until_idle()
     assert not drivers()
 
 
@@ -203,4 +245,5 @@ def test_the_next_sheet_is_scanned_while_the_caller_works(rig):
     next(sheets)
     assert rig.stalled.wait(30)
     sheets.close()
+    process.wait_until_idle()
     assert not drivers()
