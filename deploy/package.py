@@ -31,7 +31,8 @@ def build_deb(tree: Path, architecture: str, output: Path, key: Ed25519PrivateKe
     if key:
         public = key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
         (tree / "etc/samehand/update-keys/publisher.pem").write_bytes(public)
-        (tree / "DEBIAN/conffiles").write_text("/etc/samehand/update-keys/publisher.pem\n")
+    conffiles = sorted(path.relative_to(tree) for path in (tree / "etc").rglob("*") if path.is_file())
+    (tree / "DEBIAN/conffiles").write_text("".join(f"/{path}\n" for path in conffiles))
     paths = [tree, *tree.rglob("*")]
     for path in paths:
         path.chmod(0o755 if path.is_dir() or os.access(path, os.X_OK) else 0o644)

@@ -1,6 +1,7 @@
 """The front panel. It is in one state at a time, so an opinion's lamp goes out with whatever happens next."""
 
 import logging
+import os
 import threading
 import warnings
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ from contextlib import ExitStack
 from gpiozero import LED, BadPinFactory, Buzzer, Device, PinFactoryFallback
 
 from firmware.buttons import Action, TapOrHold
+from firmware.chip import header_chip
 from firmware.pins import Pins
 from firmware.signals import BEEPS, LAMPS, Light, Rhythm, State
 
@@ -22,6 +24,18 @@ def nothing() -> None:
 
 def has_gpio() -> bool:
     """Claims no pin, so it can be asked while the appliance is running."""
+    left_to_choose = Device.pin_factory is None and os.environ.get("GPIOZERO_PIN_FACTORY", "lgpio") == "lgpio"
+    if left_to_choose and (chip := header_chip()) is not None:
+        try:
+            from gpiozero.pins.lgpio import LGPIOFactory
+
+            Device.pin_factory = LGPIOFactory(chip)
+        except ImportError:
+            pass  # Before the Pi 5, gpiozero has other ways to the pins.
+        except Exception as error:  # lgpio's own class of errors
+            # Left to itself, gpiozero would go on to chip 0, which may be wired to other things.
+            logging.getLogger(__name__).warning("GPIO chip %d cannot be used: %s", chip, error)
+            return False
     try:
         with warnings.catch_warnings(action="ignore", category=PinFactoryFallback):
             Device.ensure_pin_factory()

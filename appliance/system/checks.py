@@ -10,20 +10,24 @@ from pathlib import Path
 from typing import Literal
 
 from appliance import site_calibration
-from appliance.settings import Settings
-from appliance.system import clock, selftest
+from appliance.settings import Settings, is_packaged
+from appliance.system import clock, host, selftest, swap
 from models.evidence.light import Light
 from models.manifest import Manifest, model_version
 from models.runtime import is_trained
 from models.systems import trained_families
 from scanner.devices import Scanner
-from scanner.devices.faults import NoScanner
+from scanner.devices.faults import Busy, NoScanner
 from scanner.errors import SamehandError
 
 LOW_DISK_MB, FULL_DISK_MB = 1000, 100
 WARM_CELSIUS, HOT_CELSIUS = 75, 85
 """A Pi starts to slow itself down at 80."""
-THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")
+THERMOMETER = "/sys/class/thermal/thermal_zone0/temp"
+SYSTEM_REVISION = 2
+"""Counts the changes to the Debian package's units and dependencies, which an update bundle cannot bring."""
+SYSTEM_REVISION_FILE = "/usr/share/samehand/system-revision"
+"""The installed package's revision. The first has no such file."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ def run_checks(data: Path, settings: Settings, scanner: Scanner | None, panel_wi
         _disk(data),
         _temperature(),
         _clock(data),
+        *([_package(), _swap()] if is_packaged() else []),
         _weights(),
         _calibration(data),
         *lights_out_of_reach(data, settings),
@@ -68,7 +73,7 @@ def _scanner(scanner: Scanner | None) -> Check:
     try:
         return Check("scanner", "ok", "Found {model}.", {"model": scanner.find()})
     except SamehandError as error:
-        state: Literal["warning", "fault"] = "warning" if isinstance(error, NoScanner) else "fault"
+        state: Literal["warning", "fault"] = "warning" if isinstance(error, NoScanner | Busy) else "fault"
         return Check("scanner", state, error.template, error.values)
 
 
@@ -92,8 +97,8 @@ def _disk(data: Path) -> Check:
 
 def _temperature() -> Check:
     try:
-        degrees = {"degrees": round(int(THERMOMETER.read_text()) / 1000)}
-    except (OSError, ValueError):
+        degrees = {"degrees": round(int(host.read(THERMOMETER)) / 1000)}
+    except ValueError:
         return Check("temperature", "ok", "This computer reports no temperature.")
     if degrees["degrees"] < WARM_CELSIUS:
         return Check("temperature", "ok", "The processor is at {degrees} °C.", degrees)
@@ -106,6 +111,28 @@ def _clock(data: Path) -> Check:
     if clock.is_trusted(data):
         return Check("clock", "ok", "It is {now}.", now)
     return Check("clock", "warning", "The clock says {now} and may be wrong. Set it, because reports are dated.", now)
+
+
+def _package() -> Check:
+    if int(host.read(SYSTEM_REVISION_FILE) or 1) >= SYSTEM_REVISION:
+        return Check("package", "ok", "The Debian package has every fix that this release needs.")
+    return Check(
+        "package",
+        "warning",
+        "The Debian package is older than this release, and an update cannot bring its fixes: scans can reach the card"
+        " through swap and temporary files, and the clock may not be kept. Install the new .deb.",
+    )
+
+
+def _swap() -> Check:
+    if areas := swap.exposed_areas():
+        return Check(
+            "swap",
+            "warning",
+            "Scans can reach the card through swap: {areas}. Install the newest .deb if need be, and restart.",
+            {"areas": ", ".join(areas)},
+        )
+    return Check("swap", "ok", "No scan can reach the card through swap.")
 
 
 def _weights() -> Check:

@@ -1,4 +1,4 @@
-"""Asking for the three things that need root. The service itself has no privileges: see `root_helper`."""
+"""Asking for the few things that need root. The service itself has no privileges: see `root_helper`."""
 
 import json
 import socket

@@ -3,8 +3,11 @@
 # X-Env-Layer-Category: app
 # X-Env-Layer-Desc: The samehand appliance on Debian trixie, with its kiosk. It
 #  brings no network configuration, no SSH server and no account with a password.
-# X-Env-Layer-Version: 1.0.0
+#  A Pi's device layer requires a network activator. This layer stands in as one,
+#  and activates nothing.
+# X-Env-Layer-Version: 1.1.0
 # X-Env-Layer-Requires: debian-trixie-arm64-multi,rpi-debian-trixie,rpi-essential-base,systemd-min
+# X-Env-Layer-Provides: network-activator
 #
 # X-Env-VarPrefix: samehand
 #
@@ -22,6 +25,7 @@ mmdebstrap:
     - fonts-noto-core
     - ipp-usb
     - libpam-systemd
+    - mount
     - polkitd
     - python3
     - python3-lgpio
@@ -29,6 +33,7 @@ mmdebstrap:
     - rsync
     - sane-airscan
     - sane-utils
+    - tzdata
     - udev
     - util-linux-extra
     - xwayland
@@ -43,7 +48,12 @@ mmdebstrap:
       set -eu
       mkdir -p "$1/etc/rpi-image-gen/slot-shared.d"
       printf 'Version=1\nPath=/var/lib/samehand\n' > "$1/etc/rpi-image-gen/slot-shared.d/samehand.conf"
-    # ipp-usb announces USB scanners through Avahi, which needs loopback only.
+    # The root is read-only, so the time zone is kept with the data.
+    - |-
+      set -eu
+      ln -s "$(readlink "$1/etc/localtime" || echo /usr/share/zoneinfo/Etc/UTC)" "$1/var/lib/samehand/localtime"
+      ln -sf /var/lib/samehand/localtime "$1/etc/localtime"
+    # ipp-usb starts Avahi to announce USB scanners, which needs loopback only.
     - |-
       set -eu
       sed -i 's/^\[server\]/&\nallow-interfaces=lo/' "$1/etc/avahi/avahi-daemon.conf"
