@@ -14,7 +14,7 @@ def scanner_of(settings: Settings) -> SaneScanner:
     options = {
         name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in chosen.options.items()
     }
-    return SaneScanner(chosen.device or None, options, chosen.dpi, chosen.timeout_seconds)
+    return SaneScanner(chosen.device or None, options, chosen.dpi, chosen.timeout_seconds, chosen.network)
 
 
 def working_scanners(settings: Settings) -> list[Device]:

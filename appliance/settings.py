@@ -48,6 +48,7 @@ class ScannerSettings:
     device: str = ""
     dpi: int = _between(300, 150, 600)
     timeout_seconds: float = _between(60.0, 1, 3600)
+    network: bool = False
     options: dict[str, Any] = field(default_factory=dict)
 
 
