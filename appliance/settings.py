@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
@@ -69,6 +70,19 @@ class RetentionSettings:
     case_days: int = _between(0, 0, 36500)
     person_days: int = _between(0, 0, 36500)
 
+    @property
+    def is_on(self) -> bool:
+        return bool(self.case_days or self.person_days)
+
+
+@dataclass(frozen=True)
+class BackupSettings:
+    """The backups to a stick that has been chosen for them. A period of 0 is off."""
+
+    every_hours: int = _between(24, 0, 8760)
+    keep: int = _between(7, 1, 1000)
+    warn_days: int = _between(7, 0, 3650)
+
 
 @dataclass(frozen=True)
 class ChequeSettings:
@@ -90,6 +104,7 @@ class Settings:
     scanner: ScannerSettings = field(default_factory=ScannerSettings)
     server: ServerSettings = field(default_factory=ServerSettings)
     retention: RetentionSettings = RetentionSettings()
+    backup: BackupSettings = BackupSettings()
     cheques: ChequeSettings = ChequeSettings()
     pins: dict[str, Any] = field(default_factory=dict)
 
@@ -131,13 +146,29 @@ def settings_text(data: Path) -> str:
         raise UsageError("{path} is not UTF-8 text. Save it as UTF-8.", path=path) from None
 
 
-def defaults_text() -> str:
-    """A settings file that changes nothing, to start from."""
-    tables = asdict(Settings())
-    return "\n".join(
-        "".join([f"[{name}]\n", *(f"{key} = {json.dumps(value)}\n" for key, value in table.items())])
-        for name, table in tables.items()
-    )
+def _in_toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_key_in_toml(name)} = {_in_toml(each)}" for name, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_in_toml, value))}]"
+    if isinstance(value, str | bool):
+        # TOML writes these as JSON does, except that it also escapes DEL.
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return str(value)
+
+
+def _key_in_toml(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _in_toml(name)
+
+
+def text_of(settings: Settings) -> str:
+    """Write the settings that differ from the defaults, as the content of a settings file."""
+    defaults, sections = asdict(Settings()), []
+    for section, table in asdict(settings).items():
+        changed = {name: value for name, value in table.items() if value != defaults[section].get(name)}
+        if lines := [f"{_key_in_toml(name)} = {_in_toml(value)}\n" for name, value in changed.items()]:
+            sections.append("".join([f"[{section}]\n", *lines]))
+    return "\n".join(sections)
 
 
 def load_settings(data: Path | None = None) -> Settings:

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Collection
 from contextlib import ExitStack
 
-from flask import Flask, g, render_template, request
+from flask import Flask, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
@@ -20,6 +20,7 @@ from appliance.station.station import Station
 from appliance.store.bank.accounts import RULES
 from appliance.store.bank.reviews import OUTCOMES
 from appliance.store.cases import STATUSES
+from appliance.store.database import StoreDamaged
 from appliance.store.keys import MIN_PASSPHRASE
 from appliance.store.users import MIN_PASSWORD
 from appliance.work.jobs import png
@@ -29,8 +30,9 @@ from scanner.errors import SamehandError
 from scanner.page import Raster
 from webui import sessions
 from webui.api import create_api
+from webui.audit_wording import role_names
 from webui.language import LANGUAGES, _, language, moment, translated_error
-from webui.pages import access, admin, desk, forms, kiosk, people
+from webui.pages import access, admin, backups, desk, device, forms, kiosk, people
 from webui.pages.bank import accounts, cards, review, roster
 from webui.protection import MAX_UPLOAD_BYTES, at_the_device, failure_of, protect
 from webui.verdicts import verdict_of
@@ -42,7 +44,17 @@ def _failure(message: str, status: int) -> ResponseReturnValue:
     return render_template("failure.html", message=message), status
 
 
+def _offer_restore(error: StoreDamaged) -> ResponseReturnValue:
+    if "X-Fragment" not in request.headers:
+        return render_template("access/damaged.html", error=error), 507
+    return forms.go(url_for("backups.restore")) if request.method == "POST" else _failure(translated_error(error), 507)
+
+
 def _refused(error: SamehandError) -> ResponseReturnValue:
+    if isinstance(error, StoreDamaged):
+        access.note_damage(True)
+        if at_the_device() and request.endpoint != "backups.restore":
+            return _offer_restore(error)
     return _failure(translated_error(error), 429 if isinstance(error, sessions.Throttled) else failure_of(error)[0])
 
 
@@ -60,9 +72,9 @@ def _figure(value: float) -> str:
     return f"{float(f'{value:.3g}'):g}" if math.isfinite(value) else "–"
 
 
-def _data_url(picture: Raster | bytes) -> str:
+def _data_url(picture: Raster | bytes, image_format: str = "png") -> str:
     content = picture if isinstance(picture, bytes) else png(picture)
-    return f"data:image/png;base64,{base64.b64encode(content).decode()}"
+    return f"data:image/{image_format};base64,{base64.b64encode(content).decode()}"
 
 
 def create_app(station: Station, hosts: Collection[str] = ()) -> Flask:
@@ -81,7 +93,7 @@ def create_app(station: Station, hosts: Collection[str] = ()) -> Flask:
     def end(error: BaseException | None) -> None:
         g.get("held", ExitStack()).close()
 
-    for module in (access, kiosk, desk, people, admin, accounts, cards, review, roster):
+    for module in (access, kiosk, desk, people, admin, backups, device, accounts, cards, review, roster):
         app.register_blueprint(module.pages)
     app.register_error_handler(SamehandError, _refused)
     app.register_error_handler(HTTPException, _http_error)
@@ -93,6 +105,7 @@ def create_app(station: Station, hosts: Collection[str] = ()) -> Flask:
         csrf_token=sessions.csrf_token,
         station=station,
         on_the_appliance=lambda: is_packaged() and at_the_device(),
+        role_names=role_names,
         LANGUAGES=LANGUAGES,
         MIN_PASSPHRASE=MIN_PASSPHRASE,
         MIN_PASSWORD=MIN_PASSWORD,

@@ -29,7 +29,6 @@ ENGLISH_ONLY = (
     "appliance/batch/**",
     "appliance/cli/**",
     "appliance/site_calibration.py",
-    "appliance/store/backup.py",
     "appliance/system/updates/**",
     "appliance/validation/**",
     "appliance/work/export.py",

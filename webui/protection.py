@@ -2,7 +2,8 @@
 
 import io
 import ipaddress
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import IO, Any
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.routing import IntegerConverter
 
 from appliance.samples import Original
+from appliance.station.admission import AdmissionLimit
 from appliance.station.station import Station, Unhealthy
 from appliance.store.database import Conflict, NotFound, StoreFault
 from appliance.store.keys import Locked
@@ -85,7 +87,37 @@ def _host() -> str:
 
 
 def upload_size() -> int:
-    return request.content_length or (MAX_UPLOAD_BYTES if "Transfer-Encoding" in request.headers else 0)
+    """Return the size that the request declares. A chunked one declares none."""
+    return request.content_length or 0
+
+
+class _CountedBody(io.RawIOBase):
+    """A request's body that reports each piece as it is read."""
+
+    def __init__(self, body: IO[bytes], count: Callable[[int], None]) -> None:
+        self._body, self._count = body, count
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._body.read(len(buffer))
+        self._count(len(piece))
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+@contextmanager
+def admitted_to(queue: AdmissionLimit) -> Iterator[None]:
+    """Take a place in a queue for this request. A body of unknown size counts for what has arrived of it."""
+    with queue.admit(upload_size()) as count:
+        body = request.environ["wsgi.input"]
+        if request.content_length is None:
+            request.environ["wsgi.input"] = _CountedBody(body, count)
+        try:
+            yield
+        finally:
+            request.environ["wsgi.input"] = body
 
 
 def queued(view: Callable[..., Any]) -> Callable[..., Any]:
@@ -94,7 +126,7 @@ def queued(view: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(view)
     def admitted(*arguments: Any, **values: Any) -> Any:
         request.max_content_length = MAX_UPLOAD_BYTES
-        with station().admission.admit(upload_size()):
+        with admitted_to(station().admission):
             return view(*arguments, **values)
 
     return admitted

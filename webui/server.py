@@ -9,39 +9,23 @@ from contextlib import closing, suppress
 from pathlib import Path
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from cryptography import x509
-
-from appliance.settings import load_settings
+from appliance.settings import is_packaged
 from appliance.station.station import Station
+from appliance.store import staging
+from appliance.store.database import StoreDamaged
 from appliance.system import systemd
+from appliance.system.certificate import UnusableCertificate, load_certificate
 from scanner.errors import SamehandError, UsageError
 from scanner.files import MAX_BYTES
 from webui.app import create_app
 from webui.protection import is_loopback
 from webui.tls import DualServer
 
+log = logging.getLogger(__name__)
+
 SCREEN_ADDRESS = "127.0.0.1"
 THREADS = 32
 """Each open kiosk holds one while it waits for news, as does each job in the queue."""
-
-
-def _tls(data: Path, host: str) -> tuple[ssl.SSLContext | None, list[str]]:
-    """The context, and the names in its certificate."""
-    chosen = load_settings(data).server
-    if not chosen.certificate:
-        if not is_loopback(host):
-            raise UsageError("Serving beyond loopback needs TLS. Set server.certificate and server.private_key.")
-        return None, []
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    try:
-        certificate = data / chosen.certificate
-        context.load_cert_chain(certificate, data / (chosen.private_key or chosen.certificate))
-        extensions = x509.load_pem_x509_certificate(certificate.read_bytes()).extensions
-    except (OSError, ValueError) as error:
-        raise UsageError("The TLS certificate cannot be used: {why}. Check both files.", why=str(error)) from None
-    alternatives = [each.value for each in extensions if isinstance(each.value, x509.SubjectAlternativeName)]
-    return context, [str(name.value) for names in alternatives for name in names]
 
 
 def _draining(app: WSGIApplication) -> WSGIApplication:
@@ -74,9 +58,11 @@ def _listener(app: WSGIApplication, host: str, port: int, tls: ssl.SSLContext | 
     return server
 
 
-def listening(station: Station, host: str, port: int) -> list[DualServer]:
+def _listening_as_asked(station: Station, host: str, port: int) -> list[DualServer]:
     """Listen on `host` and, if that is one address under TLS, on loopback too, for the device's own screen."""
-    tls, names = _tls(station.data, host)
+    tls, names = load_certificate(station.data, station.settings.server) or (None, [])
+    if not (tls or is_loopback(host)):
+        raise UsageError("Serving beyond loopback needs TLS. Set server.certificate and server.private_key.")
     app = create_app(station, [host, *names, *station.settings.server.hosts])
     servers = [_listener(app, host, port, tls)]
     address, port = servers[0].bind_addr
@@ -89,8 +75,23 @@ def listening(station: Station, host: str, port: int) -> list[DualServer]:
     return servers
 
 
+def listening(station: Station, host: str, port: int) -> list[DualServer]:
+    """Listen as asked or, if a setting stands in the way, on loopback alone, where the screen can mend it.
+
+    The packaged appliance has no terminal on which to show any other failure, so there each is treated in this way.
+    """
+    try:
+        return _listening_as_asked(station, host, port)
+    except SamehandError as error:
+        if not (isinstance(error, UnusableCertificate) or is_packaged()):
+            raise
+        log.error("Only this device's own screen is served. %s", error)
+    return [_listener(create_app(station), SCREEN_ADDRESS, port, None)]
+
+
 def serve(data: Path, host: str, port: int) -> None:
     logging.basicConfig(format="samehand: %(message)s")
+    staging.finish(data)  # A restore that was cut short may still have to put its settings in place.
     with closing(Station(data)) as station:
         servers = listening(station, host, port)
         station.start()
@@ -100,8 +101,11 @@ def serve(data: Path, host: str, port: int) -> None:
         serving = [threading.Thread(target=server.serve, daemon=True) for server in servers]
         for thread in serving:
             thread.start()
+        host = host if servers[0].tls or is_loopback(host) else SCREEN_ADDRESS
         shown = f"[{host}]" if ":" in host else host
         print(f"samehand is at http{'s' if servers[0].tls else ''}://{shown}:{servers[0].bind_addr[1]}/", flush=True)
+        if isinstance(station.lock_reason, StoreDamaged):
+            log.error("%s The screen offers that, and so does 'samehand restore'.", station.lock_reason)
         systemd.ready()
         systemd.watch(lambda: all(thread.is_alive() for thread in serving) and station.alive())
         stop.wait()

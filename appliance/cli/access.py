@@ -39,7 +39,9 @@ def register(subparsers: Subparsers) -> None:
         if name in ("add", "role", "token"):
             parser.add_argument("--role", choices=ROLES, required=True)
         parser.set_defaults(run=run)
-    actions.add_parser("recovery-code", help="replace the recovery code").set_defaults(run=_recovery_code)
+    actions.add_parser("recovery-code", help="make a new recovery code, in place of any other").set_defaults(
+        run=_recovery_code
+    )
     parser = actions.add_parser("recover", help="replace a lost key or passphrase, given the recovery code")
     parser.add_argument("--passphrase", action="store_true", help="guard the store with a passphrase, not a key file")
     parser.set_defaults(run=_recover)

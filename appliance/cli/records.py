@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 from appliance.cli.access import new_guard, show_recovery_code
@@ -32,7 +33,9 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("case", type=positive, metavar="CASE")
     parser.add_argument("--yes", action="store_true", help="do not ask")
     parser.set_defaults(run=_erase)
-    actions.add_parser("expire", help="erase what is past the retention periods").set_defaults(run=_expire)
+    parser = actions.add_parser("expire", help="erase what is past the retention periods")
+    parser.add_argument("--confirm-time", action="store_true", help="the clock is right, although it has jumped ahead")
+    parser.set_defaults(run=_expire)
 
     parser = subparsers.add_parser("verify", help="check an exported case's signature and files")
     parser.add_argument("file", type=Path, metavar="FILE.zip")
@@ -122,6 +125,7 @@ def _erase(options: argparse.Namespace) -> None:
 
 def _expire(options: argparse.Namespace) -> None:
     from appliance.settings import load_settings
+    from appliance.store import retention_clock
     from appliance.store.erasure import expire
     from appliance.system.clock import is_trusted
     from scanner.errors import SamehandError
@@ -129,7 +133,18 @@ def _expire(options: argparse.Namespace) -> None:
     with opened_store() as store:
         if not is_trusted(store.data):
             raise SamehandError("The clock may be wrong, so nothing was erased. Set the clock first.")
-        print(f"{expire(store, load_settings().retention)} records erased.")
+        retention = load_settings().retention
+        with store.writing(is_erasing=True) as db:
+            if options.confirm_time:
+                retention_clock.confirm(db, actor())
+            if retention.is_on and (before := retention_clock.time_before_jump(db, datetime.now(UTC))):
+                raise SamehandError(
+                    "The clock has jumped from {before} to {now}, so nothing was erased."
+                    " Set the clock or, if it is right, give --confirm-time.",
+                    before=before.astimezone().date(),
+                    now=datetime.now().date(),
+                )
+        print(f"{expire(store, retention)} records erased.")
 
 
 def _verify(options: argparse.Namespace) -> None:
@@ -156,10 +171,8 @@ def _verify(options: argparse.Namespace) -> None:
 def _audit_verify(options: argparse.Namespace) -> None:
     from appliance.settings import data_folder
     from appliance.store import audit, vault
-    from scanner.errors import UsageError
 
-    if not vault.exists(data_folder()):
-        raise UsageError("There is no store in {data}. Check SAMEHAND_DATA.", data=data_folder())
+    vault.keys_of(data_folder())  # No store is made only to be found empty.
     with opened_store() as store, store.reading() as db:
         count, head = audit.verify(db, options.head)
         originals = audit.verify_content(db)
@@ -177,10 +190,8 @@ def _audit_list(options: argparse.Namespace) -> None:
 def _backup(options: argparse.Namespace) -> None:
     from appliance.settings import data_folder
     from appliance.store import backup, vault
-    from scanner.errors import UsageError
 
-    if not vault.exists(data_folder()):
-        raise UsageError("There is no store in {data}. Check SAMEHAND_DATA.", data=data_folder())
+    vault.keys_of(data_folder())  # No store is made only to be found empty.
     with opened_store() as store:
         show_recovery_code(vault.first_recovery_code(store, actor()))
         backup.back_up(store, actor(), options.file)
@@ -189,16 +200,24 @@ def _backup(options: argparse.Namespace) -> None:
 
 def _restore(options: argparse.Namespace) -> None:
     from appliance.settings import data_folder
-    from appliance.store import backup, keys, vault
+    from appliance.store import backup, backup_file, keys, vault
 
-    wrapped, guard = backup.keys_of(options.file), None
-    if options.recovery_code:
-        secrets = [keys.recovery_code(ask_secret("Recovery code"))]
-        wrapped.unlock(secrets[0])
-        guard = new_guard(options.passphrase)
-    elif "passphrase" in wrapped.slots:
-        secrets = [keys.passphrase(ask_secret("Passphrase"))]
-    else:
-        secrets = list(vault.keys_at_hand())
-    backup.restore(options.file, data_folder(), actor(), secrets, guard, options.replace)
-    print(f"Restored into {data_folder()}.")
+    data = data_folder()
+    backup_file.keys_of(options.file)  # A wrong name is refused before any secret is asked for.
+    secrets = [keys.recovery_code(ask_secret("Recovery code"))] if options.recovery_code else vault.keys_at_hand()
+    try:
+        opened = backup.open_backup(options.file, data, secrets)
+    except keys.Locked:
+        if options.recovery_code or not backup.takes_passphrase(options.file, data):
+            raise
+        opened = backup.open_backup(options.file, data, [keys.passphrase(ask_secret("Passphrase"))])
+    guard = new_guard(options.passphrase) if opened.by_recovery_code else None
+    restored = backup.restore_opened(opened, data, actor(), guard, options.replace)
+    print(f"Restored into {data}.")
+    if restored.has_unusable_settings:
+        print(f"Its settings cannot be used, and were put aside as {backup.UNUSABLE_SETTINGS_FILE}.")
+    if restored.new_users or restored.new_tokens:
+        print("These can now get in. Remove any that should not, with 'samehand user remove' or 'revoke':")
+        for prefix, listed in (("", restored.new_users), ("token:", restored.new_tokens)):
+            for each in listed:
+                print(f"{prefix}{each.name}\t{each.role}")

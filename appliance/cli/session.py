@@ -42,7 +42,7 @@ def opened_store() -> "Store":
     from appliance.store import keys, vault
 
     data = data_folder()
-    if vault.exists(data) and "passphrase" in keys.Keys.of(data).slots:
+    if vault.exists(data) and "passphrase" in vault.keys_of(data).slots:
         return vault.unlock(data, keys.passphrase(ask_secret("Passphrase")))
     return vault.open_unattended(data)
 

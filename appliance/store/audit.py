@@ -3,11 +3,12 @@
 import hashlib
 import hmac
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from appliance.store.database import StoreFault, Transaction, now
+from appliance.days import Span
+from appliance.store.database import StoreDamaged, StoreFault, Transaction, now
 
 ACTIONS = {
     "account.closed": "Account closed",
@@ -21,6 +22,7 @@ ACTIONS = {
     "answer.given": "Answer given",
     "answer.revised": "Answer worked out again",
     "answer.seen": "Machine's answer seen",
+    "backup.failed": "Backup failed",
     "backup.made": "Backup made",
     "backup.restored": "Backup restored",
     "case.concluded": "Examiner's conclusion given",
@@ -40,7 +42,9 @@ ACTIONS = {
     "cheque.paid": "Decided to pay",
     "cheque.presented": "Cheque presented",
     "cheque.returned": "Decided to return",
+    "clock.confirmed": "Time confirmed",
     "clock.set": "Clock set",
+    "clock.zone": "Time zone set",
     "decisions.listed": "List of decisions exported",
     "device.paired": "Device paired",
     "device.unpaired": "Device unpaired",
@@ -62,6 +66,7 @@ ACTIONS = {
     "settings.changed": "Settings changed",
     "signatory.added": "Signatory added",
     "signatory.removed": "Signatory removed",
+    "store.older": "Older store found",
     "system.shutdown": "Shut down",
     "system.update": "Update requested",
     "token.added": "Token made",
@@ -122,8 +127,54 @@ def record(
 
 
 def latest(db: Transaction, limit: int, before: int | None = None) -> list[Entry]:
-    query = "SELECT * FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?"
-    return [Entry(**row) for row in db.rows(query, before or 1 << 62, limit)]
+    return search(db, Filter(), limit, before)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which entries are wanted. A field that is empty lets all through."""
+
+    actor: str = ""
+    actions: Sequence[str] = ()
+    span: Span | None = None
+    case_id: int | None = None
+    person_id: int | None = None
+
+
+def _is_among(actions: Sequence[str]) -> str:
+    return f"action IN ({', '.join('?' * len(actions))})"
+
+
+def search(db: Transaction, wanted: Filter, limit: int, before: int | None = None) -> list[Entry]:
+    """Find entries, newest first. An actor matches by any part of their name."""
+    conditions: dict[str, Sequence[object]] = {"id < ?": [before or 1 << 62]}
+    if wanted.actor:
+        conditions["instr(lower(actor), lower(?))"] = [wanted.actor]
+    if wanted.actions:
+        conditions[_is_among(wanted.actions)] = wanted.actions
+    if wanted.span:
+        conditions["created BETWEEN ? AND ?"] = wanted.span
+    if wanted.case_id is not None:
+        conditions["case_id = ?"] = [wanted.case_id]
+    if wanted.person_id is not None:
+        conditions["person_id = ?"] = [wanted.person_id]
+    query = f"SELECT * FROM audit WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?"
+    values = [value for given in conditions.values() for value in given]
+    return [Entry(**row) for row in db.rows(query, *values, limit)]
+
+
+def length(db: Transaction) -> int:
+    return db.value("SELECT max(id) FROM audit") or 0
+
+
+def hash_at(db: Transaction, entry_id: int) -> str | None:
+    return db.value("SELECT hash FROM audit WHERE id = ?", entry_id)
+
+
+def since(db: Transaction, entry_id: int, actions: Sequence[str]) -> Iterator[Entry]:
+    """Yield the entries of some actions that follow an entry, oldest first."""
+    query = f"SELECT {_HASHED}, hash FROM audit WHERE id > ? AND {_is_among(actions)} ORDER BY id"
+    return (Entry(*row) for row in db.execute(query, (entry_id, *actions)))
 
 
 def everything(db: Transaction) -> Iterator[Entry]:
@@ -148,8 +199,7 @@ def insert_vouched(db: Transaction, actor: str, action: str, table: str, case_id
 
 def _rows_to_vouch_for(db: Transaction) -> int:
     """A backup is verified before it is migrated, so it may lack some of the tables."""
-    tables = set(VOUCHED_TABLES).intersection(db.column("SELECT name FROM sqlite_schema"))
-    return sum(db.value(f"SELECT count(*) FROM {table}") for table in tables)
+    return sum(db.value(f"SELECT count(*) FROM {table}") for table in VOUCHED_TABLES if db.has_table(table))
 
 
 def verify(db: Transaction, earlier_head: str | None = None) -> tuple[int, str]:
@@ -178,7 +228,7 @@ def verify(db: Transaction, earlier_head: str | None = None) -> tuple[int, str]:
 def verify_content(db: Transaction) -> int:
     """Check every page of the database and every original against its hash. Returns how many originals there are."""
     if db.column("PRAGMA integrity_check") != ["ok"] or db.column("PRAGMA foreign_key_check"):
-        raise StoreFault("The store is damaged. Restore a backup.")
+        raise StoreDamaged("The store is damaged. Restore a backup.")
     count = 0
     for sample_id, sha256, content in db.execute("SELECT sample_id, sha256, content FROM originals"):
         if hashlib.sha256(content).hexdigest() != sha256:

@@ -2,24 +2,25 @@
 
 import fcntl
 import hmac
-import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, Literal, Self
 
 import sqlcipher3
 
 from appliance.disk import sync
+from appliance.store.reserve import Reserve
 from appliance.store.schema import MIGRATIONS
 from scanner.errors import SamehandError
 
 DATABASE_FILE = "store.db"
-RESERVE_BYTES = 32 << 20
-"""Kept free of new samples, so that there is always room to sign in and erase."""
+PAGE_BYTES = 4096
+VACUUM_PAGES = 256
+"""Freed pages are given back this many at a time, so that the log stays small however much was erased."""
 BUSY_SECONDS = 30
 """How long a connection waits for another, and how long an erasure waits for earlier readers."""
 SCRUB_TRY_SECONDS = 0.1
@@ -28,6 +29,10 @@ SCRUB_TRY_SECONDS = 0.1
 
 class StoreFault(SamehandError):
     """The store cannot be read or written."""
+
+
+class StoreDamaged(StoreFault):
+    """The store is missing or cannot be made sense of. Only a backup mends it."""
 
 
 class NotFound(SamehandError):
@@ -73,6 +78,14 @@ class Transaction(sqlcipher3.Connection):
     def derived_key(self, purpose: str) -> bytes:
         return hmac.digest(self.key, purpose.encode(), "sha256")
 
+    def has_table(self, name: str) -> bool:
+        return bool(self.value("SELECT 1 FROM sqlite_schema WHERE name = ?", name))
+
+
+def store_id(key: bytes) -> str:
+    """Return a name for the store that has this database key. It gives nothing of the key away."""
+    return hmac.digest(key, b"store id", "sha256").hex()[:12]
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
@@ -91,15 +104,29 @@ def faults_explained() -> Iterator[None]:
             raise StoreFault("Another program is holding the store. Try again in a moment.") from error
         if "disk is full" in str(error) or "I/O error" in str(error):
             raise _disk_full() from error
-        if type(error) is sqlcipher3.DatabaseError:
-            raise StoreFault("The store is damaged. Restore a backup.") from error
+        if "unable to open" in str(error):
+            raise StoreFault("A file of the store cannot be opened. Check the disk and the file's rights.") from error
+        # SQLCipher gives the bare message for a page that fails its check.
+        if type(error) is sqlcipher3.DatabaseError or str(error) == "SQL logic error":
+            raise StoreDamaged("The store is damaged. Restore a backup.") from error
         raise
 
 
-def connect(path: Path, key: bytes) -> Transaction:
-    path.touch(0o600)
+def check_present(path: Path) -> None:
+    """SQLite would take a missing or empty file for a new database."""
+    if not path.exists() or not path.stat().st_size:
+        raise StoreDamaged("The store, {path}, is missing or empty. Restore a backup.", path=path)
+
+
+def connect(path: Path, key: bytes, mode: Literal["create", "existing", "unchanging"] = "create") -> Transaction:
+    """Open a database. An `unchanging` one, such as a backup, is only read, and gets no lock and no journal."""
+    if mode == "create":
+        path.touch(0o600)
+    else:
+        check_present(path)
+    address = f"{path.absolute().as_uri()}?{'mode=ro&immutable=1' if mode == 'unchanging' else 'mode=rw'}"
     db = sqlcipher3.connect(
-        path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=Transaction
+        address, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=Transaction, uri=True
     )
     db.key = key
     db.executescript(f"""
@@ -127,7 +154,7 @@ def hold(data: Path, name: str, how: int) -> IO[str]:
 
 
 @contextmanager
-def _transaction(db: Transaction, begin: str) -> Iterator[Transaction]:
+def transaction(db: Transaction, begin: str) -> Iterator[Transaction]:
     with faults_explained():
         db.execute(begin)
         try:
@@ -149,24 +176,34 @@ class Store:
         self._idle_readers: list[Transaction] = []
         self._closed = False
         self._scrub_due = False
+        self._reserve = Reserve(data)
+        self._reserve.make_room()
         self._in_use = hold(data, "use", fcntl.LOCK_SH)
         try:
             with hold(data, "schema", fcntl.LOCK_EX), faults_explained():
-                self._writer = connect(data / DATABASE_FILE, key)
+                self._writer = self._connect()
                 migrate(self._writer)
                 self._writer.execute("PRAGMA journal_mode = WAL").fetchall()
         except BaseException:
             self._in_use.close()
             raise
         sync(data)
+        with suppress(StoreFault):
+            self._give_back_pages()  # An erasure may have been cut short before it did.
+
+    def _connect(self) -> Transaction:
+        return connect(self.data / DATABASE_FILE, self.key, "existing")
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise StoreFault("The appliance is busy. Try again in a few seconds.")
 
     @contextmanager
     def _reader(self) -> Iterator[Transaction]:
         """Lend out an idle connection, or a new one if all are in use."""
         with self._readers_lock, faults_explained():
-            if self._closed:
-                raise StoreFault("The appliance is busy. Try again in a few seconds.")
-            db = self._idle_readers.pop() if self._idle_readers else connect(self.data / DATABASE_FILE, self.key)
+            self._check_open()
+            db = self._idle_readers.pop() if self._idle_readers else self._connect()
         try:
             yield db
         finally:
@@ -181,18 +218,30 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
         """Read from a snapshot, which is taken at the block's first query."""
-        with self._reader() as db, _transaction(db, "BEGIN"):
+        with self._reader() as db, transaction(db, "BEGIN"):
             db.execute("PRAGMA query_only = ON")
             yield db
 
     @contextmanager
-    def writing(self, new_bytes: int = 0) -> Iterator[Transaction]:
+    def writing(self, new_bytes: int = 0, is_erasing: bool = False) -> Iterator[Transaction]:
         """Write all or nothing. It is on the disk when the block ends."""
         # New content is written twice: to the log and then to the database.
-        if new_bytes and shutil.disk_usage(self.data).free < 2 * new_bytes + RESERVE_BYTES:
+        if new_bytes and not self._reserve.leaves_room_for(2 * new_bytes):
             raise _disk_full()
-        with self._write_lock, _transaction(self._writer, "BEGIN IMMEDIATE") as db:
-            yield db
+        with self._write_lock:
+            self._check_open()
+            self._reserve.make_room(is_erasing)
+            with faults_explained():
+                # Zeroing what is deleted takes as much room in the log as it frees. Without that, `scrub` does it.
+                is_roomy = self._reserve.leaves_room_for(self._writer.value("PRAGMA page_count") * PAGE_BYTES)
+                self._writer.execute(f"PRAGMA secure_delete = {'ON' if is_roomy else 'FAST'}").fetchall()
+            with transaction(self._writer, "BEGIN IMMEDIATE") as db:
+                yield db
+            self._committed()
+            self._reserve.refill()
+
+    def _committed(self) -> None:
+        """This is called after each write, before it is acknowledged and before the next can begin."""
 
     def scrub(self) -> None:
         """After an erasure, give the freed pages back and empty the log that still holds their old content.
@@ -200,14 +249,24 @@ class Store:
         The log cannot be emptied while an earlier snapshot is being read, so this waits, and lets writers go on.
         If a reader outlasts the wait, the log is emptied when that reader ends.
         """
-        with self._write_lock, faults_explained():
-            self._writer.executescript("PRAGMA incremental_vacuum")
+        self._give_back_pages()
         deadline = time.monotonic() + BUSY_SECONDS
         while not self._try_to_empty_log():
             if time.monotonic() > deadline:
                 self._scrub_due = True
                 raise StoreFault("Erased, but a running backup still holds a copy of the data. Erase that backup.")
             time.sleep(SCRUB_TRY_SECONDS)
+        self._reserve.refill()
+
+    def _give_back_pages(self) -> None:
+        """Leave no free page in the file: each is overwritten by one from the end, which is then cut off."""
+        while True:
+            with self._write_lock, faults_explained():
+                self._check_open()
+                if not self._writer.value("PRAGMA freelist_count") or not self._writer.value("PRAGMA auto_vacuum"):
+                    return
+                self._reserve.make_room(is_erasing=True)
+                self._writer.executescript(f"PRAGMA incremental_vacuum({VACUUM_PAGES})")
 
     def _try_to_empty_log(self) -> bool:
         with self._write_lock, faults_explained():

@@ -1,9 +1,10 @@
 """Erasing a case, a person or an account, on request or when a retention period ends."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from appliance.settings import RetentionSettings
-from appliance.store import audit, cases, people, samples
+from appliance.store import audit, cases, people, retention_clock, samples
 from appliance.store.bank import accounts, roster_ids
 from appliance.store.database import Store, Transaction
 
@@ -15,6 +16,8 @@ _WAITS = """(status = 'referred' OR EXISTS (
     SELECT 1 FROM review_queue JOIN presentments USING (case_id) WHERE case_id = cases.id
 ))"""
 """A case waits for an examiner, or is a cheque that the bank has yet to pay or return."""
+_CASES_OF_PERSON = cases.OF_PERSON.format("?1")
+_CASES_OF_ACCOUNT = "SELECT case_id FROM presentments WHERE account_id = ?1"
 _OLD_CASES = f"SELECT id FROM cases WHERE created < ? AND NOT {_WAITS} LIMIT ?"
 _OLD_ACCOUNTS = f"""
     SELECT id FROM accounts WHERE closed % 2 = 1 AND changed < ? AND NOT EXISTS (
@@ -43,7 +46,7 @@ def delete_case(db: Transaction, actor: str, case_id: int) -> None:
 
 
 def _drop_account(db: Transaction, actor: str, account_id: int) -> None:
-    for case_id in db.column("SELECT case_id FROM presentments WHERE account_id = ?", account_id):
+    for case_id in db.column(_CASES_OF_ACCOUNT, account_id):
         delete_case(db, actor, case_id)
     db.run("DELETE FROM accounts WHERE id = ?", account_id)
     audit.record(db, actor, "account.erased", account=account_id)
@@ -57,7 +60,7 @@ def delete_account(db: Transaction, actor: str, account_id: int) -> None:
 
 def delete_person(db: Transaction, actor: str, person_id: int) -> None:
     people.get(db, person_id)
-    for case_id in db.column(cases.OF_PERSON.format("?1"), person_id):
+    for case_id in db.column(_CASES_OF_PERSON, person_id):
         delete_case(db, actor, case_id)
     for account in accounts.of_person(db, person_id):
         accounts.mark_incomplete(db, actor, account.id)
@@ -72,35 +75,51 @@ def delete_person(db: Transaction, actor: str, person_id: int) -> None:
             _drop_account(db, actor, account_id)
 
 
+def _erase_with_cases(
+    store: Store, actor: str, record_id: int, its_cases: str, delete: Callable[[Transaction, str, int], None]
+) -> None:
+    """Erase a record after its cases, which go a few at a time so that the room needed does not grow with them."""
+    is_done = False
+    while not is_done:
+        with store.writing(is_erasing=True) as db:
+            case_ids = db.column(f"{its_cases} LIMIT ?2", record_id, ERASURES_PER_TRANSACTION)
+            for case_id in case_ids:
+                delete_case(db, actor, case_id)
+            if is_done := len(case_ids) < ERASURES_PER_TRANSACTION:
+                delete(db, actor, record_id)
+    store.scrub()
+
+
 def erase_case(store: Store, actor: str, case_id: int) -> None:
-    with store.writing() as db:
+    with store.writing(is_erasing=True) as db:
         delete_case(db, actor, case_id)
     store.scrub()
 
 
 def erase_account(store: Store, actor: str, account_id: int) -> None:
     """Erase its number, its mandate and its cheques' cases. Its signatories stay enrolled."""
-    with store.writing() as db:
-        delete_account(db, actor, account_id)
-    store.scrub()
+    _erase_with_cases(store, actor, account_id, _CASES_OF_ACCOUNT, delete_account)
 
 
 def erase_person(store: Store, actor: str, person_id: int) -> None:
     """Their name, samples and profiles, every case that holds their writing, and accounts that were theirs alone."""
-    with store.writing() as db:
-        delete_person(db, actor, person_id)
-    store.scrub()
-
-
-def _days_ago(days: int) -> str:
-    return (datetime.now(UTC) - timedelta(days)).isoformat()
+    _erase_with_cases(store, actor, person_id, _CASES_OF_PERSON, delete_person)
 
 
 def expire(store: Store, retention: RetentionSettings) -> int:
     """Erase what is past its period. Returns how many records went.
 
-    A case that still waits is spared, and so is anyone who signs for an open account.
+    A case that still waits is spared, and so is anyone who signs for an open account. Nothing is erased while the
+    clock has made a jump that nobody has confirmed.
     """
+    moment = datetime.now(UTC)
+    with store.writing(is_erasing=True) as db:
+        if not retention_clock.accept(db, moment):
+            return 0
+
+    def days_ago(days: int) -> str:
+        return (moment - timedelta(days)).isoformat()
+
     count = 0
     for days, query, delete in (
         (retention.case_days, _OLD_CASES, delete_case),
@@ -108,8 +127,8 @@ def expire(store: Store, retention: RetentionSettings) -> int:
         (retention.person_days, _OLD_PEOPLE, delete_person),
     ):
         while days:
-            with store.writing() as db:
-                due = db.column(query, _days_ago(days), ERASURES_PER_TRANSACTION)
+            with store.writing(is_erasing=True) as db:
+                due = db.column(query, days_ago(days), ERASURES_PER_TRANSACTION)
                 for record_id in due:
                     delete(db, RETENTION, record_id)
             if not due:
@@ -117,7 +136,7 @@ def expire(store: Store, retention: RetentionSettings) -> int:
             count += len(due)
     if retention.case_days:
         with store.writing() as db:
-            db.run("DELETE FROM refusals WHERE created < ?", _days_ago(retention.case_days))
+            db.run("DELETE FROM refusals WHERE created < ?", days_ago(retention.case_days))
     if count:
         store.scrub()
     return count

@@ -8,18 +8,22 @@ import threading
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from argon2.low_level import Type, hash_secret_raw
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
 
 from appliance.disk import write_whole
+from appliance.store.database import StoreDamaged
 from scanner.errors import SamehandError, UsageError
 
 KEYS_FILE = "keys.json"
 FORMAT = 1
 ARGON2_COST = {"time_cost": 3, "memory_cost": 256 * 1024, "parallelism": 4}
 """A thief can guess offline, so this is four times the memory of a login."""
+COST_RANGES = {"time_cost": range(1, 101), "memory_cost": range(128, 4 << 20), "parallelism": range(1, 17)}
+"""A cost outside these is damage, and might never finish."""
+SALT_BYTES, WRAPPED_BYTES = 16, 40
 MIN_PASSPHRASE = 12
 MIN_KEY_BYTES = 32
 
@@ -29,6 +33,10 @@ _one_at_a_time = threading.Lock()
 
 class Locked(SamehandError):
     """The store's key is missing or wrong."""
+
+
+class KeysDamaged(Locked, StoreDamaged):
+    """The wrapped keys are missing or cannot be read."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,21 +88,45 @@ def _wrapping_key(secret: Secret, slot: dict) -> bytes:
         return hash_secret_raw(secret.value, salt, hash_len=32, type=Type.ID, **slot["cost"])
 
 
+def _is_whole(name: str, slot: dict[str, Any]) -> bool:
+    if name == "passphrase":
+        cost = slot["cost"]
+        if set(cost) != set(COST_RANGES) or not all(
+            type(cost[each]) is int and cost[each] in allowed for each, allowed in COST_RANGES.items()
+        ):
+            return False
+    return (len(bytes.fromhex(slot["salt"])), len(bytes.fromhex(slot["wrapped"]))) == (SALT_BYTES, WRAPPED_BYTES)
+
+
 class Keys:
     """The contents of keys.json."""
 
     def __init__(self, content: bytes | None = None) -> None:
+        self.slots: dict[str, dict[str, Any]] = {}
+        if content is None:
+            return
         try:
-            given: dict = json.loads(content) if content is not None else {"format": FORMAT, "slots": {}}
-            stored_format, self.slots = given["format"], dict(given["slots"])
+            given = json.loads(content)
+            if given["format"] > FORMAT:
+                raise Locked("These data were written by a later samehand. Update the software.")
+            self.slots = dict(given["slots"])
+            is_whole = bool(self.slots) and all(_is_whole(name, slot) for name, slot in self.slots.items())
         except (ValueError, KeyError, TypeError):
-            raise Locked("The store's keys.json is damaged. Restore a backup.") from None
-        if stored_format != FORMAT:
-            raise Locked("These data were written by a later samehand. Update the software.")
+            is_whole = False
+        if not is_whole:
+            raise KeysDamaged("The store's keys.json is damaged. Restore a backup.")
 
     @classmethod
     def of(cls, data: Path) -> "Keys":
-        return cls((data / KEYS_FILE).read_bytes())
+        try:
+            return cls((data / KEYS_FILE).read_bytes())
+        except FileNotFoundError:
+            raise KeysDamaged("{data} has lost its keys.json. Restore a backup.", data=data) from None
+
+    @property
+    def guard_slots(self) -> dict[str, dict[str, Any]]:
+        """This is the slot of the key file or passphrase, by its name."""
+        return {name: slot for name, slot in self.slots.items() if name != "recovery"}
 
     def save(self, data: Path) -> None:
         write_whole(data / KEYS_FILE, self.to_bytes())
@@ -106,7 +138,7 @@ class Keys:
         """A new key file or passphrase retires the old one of either sort."""
         if secret.slot != "recovery":
             self.slots = {name: slot for name, slot in self.slots.items() if name == "recovery"}
-        slot: dict = {"salt": secrets.token_hex(16), "cost": ARGON2_COST if secret.slot == "passphrase" else {}}
+        slot: dict = {"salt": secrets.token_hex(SALT_BYTES), "cost": ARGON2_COST if secret.slot == "passphrase" else {}}
         self.slots[secret.slot] = slot | {"wrapped": aes_key_wrap(_wrapping_key(secret, slot), key).hex()}
 
     def unwrap(self, secret: Secret) -> bytes | None:

@@ -66,7 +66,9 @@ def everyone(db: Transaction) -> list[User]:
 
 
 def find(db: Transaction, name: str) -> User | None:
-    rows = db.rows("SELECT id, name, role, password FROM users WHERE folded = ?", same_name(name))
+    """The exact name comes first, since a store may hold two users whose names have come to count as one."""
+    query = "SELECT id, name, role, password FROM users WHERE name = ?1 OR folded = ?2 ORDER BY name != ?1"
+    rows = db.rows(query, name, same_name(name))
     return User(**rows[0]) if rows else None
 
 
@@ -78,6 +80,12 @@ def named(db: Transaction, name: str) -> User:
 
 def has_administrator(db: Transaction) -> bool:
     return bool(db.value("SELECT 1 FROM users WHERE role = 'administrator'"))
+
+
+def is_unclaimed(db: Transaction) -> bool:
+    """Tell whether the store holds nothing that whoever makes its first administrator could read or take over."""
+    tables = "users", "tokens", "devices", "people", "accounts", "cases"
+    return not any(db.value(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
 
 def _keep_an_administrator(db: Transaction) -> None:

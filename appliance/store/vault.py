@@ -3,11 +3,12 @@
 import fcntl
 import secrets
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from appliance.settings import key_file
-from appliance.store import audit
-from appliance.store.database import DATABASE_FILE, Store, hold
+from appliance.store import audit, staging
+from appliance.store.database import DATABASE_FILE, Store, check_present, connect, faults_explained, hold, migrate
 from appliance.store.keys import (
     KEYS_FILE,
     Keys,
@@ -18,22 +19,30 @@ from appliance.store.keys import (
     read_key_file,
     recovery_code,
 )
-from appliance.system.media import sticks
+from appliance.store.ledgered import LedgeredStore
+from appliance.system.media import STICK_KEY, backups_on, sticks
 from scanner.errors import UsageError
-
-STICK_KEY = "samehand.key"
 
 
 def exists(data: Path) -> bool:
-    if (data / DATABASE_FILE).exists() and not (data / KEYS_FILE).exists():
-        raise Locked("{data} has lost its keys.json. Restore a backup.", data=data)
-    return (data / KEYS_FILE).exists()
+    """Tell whether a store was ever made here, even if part of it has been lost since."""
+    staging.finish(data)
+    return (data / KEYS_FILE).exists() or (data / DATABASE_FILE).exists()
+
+
+def keys_of(data: Path) -> Keys:
+    """Return the wrapped keys of a store that has both of its files. A lost one is never made anew."""
+    if not exists(data):
+        raise UsageError("There is no store in {data}. Check SAMEHAND_DATA.", data=data)
+    check_present(data / DATABASE_FILE)
+    return Keys.of(data)
 
 
 def key_on_stick() -> Secret:
-    """The key on the one USB stick that is plugged in, made there if need be."""
-    if len(mounted := sticks()) != 1:
-        raise UsageError("Plug in the USB stick that is to hold the key, and no other.")
+    """The key on the one USB stick that is plugged in, made there if need be. It is never made beside a backup."""
+    mounted = [stick for stick in sticks() if (stick / STICK_KEY).exists() or not backups_on(stick)]
+    if len(mounted) != 1:
+        raise UsageError("Plug in one USB stick for the key. It must not be one that holds backups.")
     return ensure_key_file(mounted[0] / STICK_KEY)
 
 
@@ -52,24 +61,37 @@ def create(data: Path, secret: Secret | None = None) -> Store:
                 raise Locked("This appliance has not been set up. Do that on its screen first.")
             secret = ensure_key_file(named)
         if not exists(data):
-            keys = Keys()
-            keys.wrap(secrets.token_bytes(32), secret)
-            keys.save(data)
+            _make_empty_store(data, secret)
     return unlock(data, secret)
 
 
+def _make_empty_store(data: Path, secret: Secret) -> None:
+    key, keys = secrets.token_bytes(32), Keys()
+    keys.wrap(key, secret)
+    with staging.staged(data) as folder:
+        keys.save(folder)
+        with faults_explained(), closing(connect(folder / DATABASE_FILE, key)) as db:
+            migrate(db)
+
+
+def open_with(data: Path, key: bytes) -> Store:
+    """Open the store with its database key."""
+    keys_of(data)
+    return LedgeredStore(data, key)
+
+
 def unlock(data: Path, secret: Secret) -> Store:
-    return Store(data, Keys.of(data).unlock(secret))
+    return open_with(data, keys_of(data).unlock(secret))
 
 
 def open_unattended(data: Path) -> Store:
     """Open the store with a key file, making both on a workstation's first use."""
     if not exists(data):
         return create(data)
-    keys = Keys.of(data)
+    keys = keys_of(data)
     for secret in keys_at_hand():
         if key := keys.unwrap(secret):
-            return Store(data, key)
+            return open_with(data, key)
     if named := key_file():
         raise Locked(
             "The key file {path} is missing or is not this store's. Put it back, or run `samehand user recover`.",
@@ -80,12 +102,12 @@ def open_unattended(data: Path) -> Store:
 
 def guard_with(store: Store, secret: Secret, actor: str) -> None:
     """Replace the recovery code, or else the key file or passphrase."""
-    with store.writing() as db:
-        audit.record(db, actor, "key.changed", slot=secret.slot)
     with hold(store.data, "keys", fcntl.LOCK_EX):
         keys = Keys.of(store.data)
         keys.wrap(store.key, secret)
-        keys.save(store.data)
+        with store.writing() as db:
+            audit.record(db, actor, "key.changed", slot=secret.slot)
+            keys.save(store.data)
 
 
 def issue_recovery_code(store: Store, actor: str) -> str:

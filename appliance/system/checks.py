@@ -12,6 +12,7 @@ from typing import Literal
 from appliance import site_calibration
 from appliance.settings import Settings, is_packaged
 from appliance.system import clock, host, selftest, swap
+from appliance.system.certificate import UnusableCertificate, load_certificate
 from models.evidence.light import Light
 from models.manifest import Manifest, model_version
 from models.runtime import is_trained
@@ -61,6 +62,7 @@ def run_checks(data: Path, settings: Settings, scanner: Scanner | None, panel_wi
         _temperature(),
         _clock(data),
         *([_package(), _swap()] if is_packaged() else []),
+        *([_tls(data, settings)] if settings.server.certificate else []),
         _weights(),
         _calibration(data),
         *lights_out_of_reach(data, settings),
@@ -133,6 +135,14 @@ def _swap() -> Check:
             {"areas": ", ".join(areas)},
         )
     return Check("swap", "ok", "No scan can reach the card through swap.")
+
+
+def _tls(data: Path, settings: Settings) -> Check:
+    try:
+        load_certificate(data, settings.server)
+    except UnusableCertificate as error:
+        return Check("tls", "fault", error.template, error.values)
+    return Check("tls", "ok", "The certificate and its key can be used.")
 
 
 def _weights() -> Check:

@@ -26,9 +26,18 @@ def sticks() -> list[Path]:
     return sorted(path for folder in folders for path in folder.glob("*") if os.path.ismount(path))
 
 
+def sticks_without_key() -> list[Path]:
+    return [stick for stick in sticks() if not (stick / STICK_KEY).exists()]
+
+
+def backups_on(stick: Path) -> list[Path]:
+    """List the backups at the top of a stick and one folder down."""
+    found = (path for where in ("", "*/") for path in stick.glob(f"{where}*.backup"))
+    return [path for path in found if path.is_file() and not path.name.startswith(".")]
+
+
 def stick_to_write() -> Path:
-    found = [stick for stick in sticks() if not (stick / STICK_KEY).exists()]
-    if not found:
+    if not (found := sticks_without_key()):
         raise SamehandError("No USB stick was found, apart from any that holds the key. Plug one in and try again.")
     return found[-1]
 

@@ -1,11 +1,16 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from appliance.settings import Settings, defaults_text, load_settings, parse_settings
+from appliance.settings import ScannerSettings, Settings, load_settings, parse_settings, text_of
 from scanner.errors import UsageError
 
 
-def test_the_settings_offered_to_start_from_change_nothing():
-    assert parse_settings(defaults_text()) == Settings()
+@settings(max_examples=50, derandomize=True, deadline=None, database=None)
+@given(st.text(), st.dictionaries(st.text(), st.text() | st.booleans() | st.integers(0, 999) | st.floats(0, 1e20)))
+def test_written_settings_read_back_the_same(device, options):
+    written = Settings(scanner=ScannerSettings(device, network=True, options=options), pins={"green": 4})
+    assert parse_settings(text_of(written)) == written
 
 
 def test_a_file_saved_on_windows_is_read(tmp_path):

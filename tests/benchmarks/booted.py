@@ -62,8 +62,8 @@ class Day:
         self.wait_for("systemctl is-active samehand && mountpoint /media/samehand/sda")
         self.post("/setup", "/setup", name="ada", password=PASSWORD, again=PASSWORD, guard="stick")
         self.run("test -s /media/samehand/sda/samehand.key && samehand user token till --role examiner >/root/token")
-        settings = '[scanner]\ndevice = "pnm:0"\noptions = { filename = "/opt/glass.pnm" }'
-        self.post("/admin/device", "/admin/settings", text=settings)
+        settings = {"scanner.device": "pnm:0", "scanner.options": "filename = /opt/glass.pnm"}
+        self.post("/admin/device", "/admin/settings", **settings)
 
     def scan_a_case(self):
         self.wait_for(f"{CURL} {TOKEN} {SITE}/api/v1/status | grep passed")

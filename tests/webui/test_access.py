@@ -55,6 +55,8 @@ LEAST_ROLE = {
         POST /desk/9/erase  POST /people/9/erase  GET /admin/  POST /admin/users  POST /admin/tokens
         POST /admin/recovery-code  GET,POST /admin/audit  GET /admin/audit.csv  GET,POST /admin/settings
         GET /admin/device  POST /admin/backup  POST /admin/clock  POST /admin/update  POST /admin/shutdown
+        GET /admin/backups  GET,POST /restore  POST /admin/clock/confirm  POST /admin/clock/zone
+        GET,POST /admin/scanner  POST /admin/scanner/test
         DELETE /api/v1/people/9  DELETE /api/v1/cases/9
         POST /accounts/9/erase  DELETE /api/v1/accounts/9  GET,POST /admin/roster
     """,

@@ -2,11 +2,12 @@
 
 import threading
 
-from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, current_app, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from appliance.settings import key_file
 from appliance.store import keys, users, vault
+from appliance.store.database import StoreDamaged
 from appliance.store.words import MAX_NAME, same_name
 from scanner.errors import UsageError
 from webui import sessions
@@ -16,7 +17,8 @@ from webui.protection import at_the_device, service, station
 from webui.sessions import ANYONE, entrance, needs, throttle
 
 pages = Blueprint("access", __name__)
-_setting_up = threading.Lock()
+one_at_a_time = threading.Lock()
+"""Set-up and restore each decide who owns the device, so they take turns."""
 GUESSES_PER_ADDRESS = 20
 
 
@@ -36,7 +38,7 @@ def new_password() -> str:
     return users.hashed(request.form["password"])
 
 
-def _new_guard() -> keys.Secret:
+def new_guard() -> keys.Secret:
     if named := key_file():
         return keys.ensure_key_file(named)
     if forms.choice("guard", "stick", "passphrase") == "stick":
@@ -46,8 +48,41 @@ def _new_guard() -> keys.Secret:
     return keys.new_passphrase(request.form["passphrase"])
 
 
+def chooses_guard() -> bool:
+    """Tell whether the user chooses between a USB key and a passphrase. A workstation has its key file."""
+    return not key_file()
+
+
 def _asks_for_guard() -> bool:
-    return not (station().unlocked or key_file())
+    return not station().unlocked and chooses_guard()
+
+
+def note_damage(is_damaged: bool) -> None:
+    """Remember that a request has met damage in the store, which may have opened well."""
+    current_app.extensions["store_damaged"] = is_damaged
+
+
+def is_store_damaged() -> bool:
+    fails_to_open = not station().unlocked and isinstance(station().lock_reason, StoreDamaged)
+    return fails_to_open or current_app.extensions.get("store_damaged", False)
+
+
+def is_new_device() -> bool:
+    """Tell whether there is nothing here yet that anyone owns."""
+    if not station().unlocked:
+        return not vault.exists(station().data)
+    if is_store_damaged():
+        return False
+    with service().store.reading() as db:
+        return users.is_unclaimed(db)
+
+
+def _checked_recovery_code() -> keys.Secret:
+    code = keys.recovery_code(request.form.get("code", ""))
+    throttle().guess("recover")
+    vault.keys_of(station().data).unlock(code)
+    throttle().forgive("recover")
+    return code
 
 
 def _sign_in(name: str) -> None:
@@ -58,16 +93,20 @@ def _sign_in(name: str) -> None:
 @pages.route("/setup", methods=["GET", "POST"])
 @needs(ANYONE)
 def setup() -> ResponseReturnValue:
-    with _setting_up:
+    with one_at_a_time:
         if elsewhere := _elsewhere():
             return elsewhere
         if not at_the_device():
             return render_template("failure.html", message=_("Set-up can be done only at the device itself.")), 403
         if request.method == "GET":
-            return render_template("access/setup.html", asks_for_guard=_asks_for_guard())
+            return render_template("access/setup.html", asks_for_guard=_asks_for_guard(), is_new=is_new_device())
         name, password_hash = users.checked_name(request.form["name"]), new_password()
+        if not is_new_device():
+            if not request.form.get("code", "").strip():
+                raise UsageError("This store already holds data. Open this page again, and give its recovery code.")
+            _checked_recovery_code()
         if not station().unlocked:
-            station().adopt(vault.create(station().data, _new_guard()))
+            station().adopt(vault.create(station().data, new_guard()))
         code = vault.issue_recovery_code(service().store, name)
         with service().store.writing() as db:
             users.add(db, name, name, "administrator", password_hash)
@@ -81,7 +120,9 @@ def unlock() -> ResponseReturnValue:
     if elsewhere := _elsewhere():
         return elsewhere
     if request.method == "GET":
-        return render_template("access/unlock.html", passphrase="passphrase" in keys.Keys.of(station().data).slots)
+        if isinstance(reason := station().lock_reason, StoreDamaged):
+            raise reason.with_traceback(None)
+        return render_template("access/unlock.html", passphrase="passphrase" in vault.keys_of(station().data).slots)
     throttle().guess(f"unlock {at_the_device()}")
     station().adopt(vault.unlock(station().data, keys.passphrase(request.form["passphrase"])))
     return forms.go(url_for(entrance()))
@@ -94,17 +135,18 @@ def recover() -> ResponseReturnValue:
     if entrance() == "access.setup":
         return forms.go(url_for("access.setup"))
     if request.method == "GET":
-        return render_template("access/recover.html", asks_for_guard=_asks_for_guard())
+        return render_template("access/recover.html", asks_for_guard=_asks_for_guard(), unknown=None)
     name, password_hash = users.checked_name(request.form["name"]), new_password()
-    code = keys.recovery_code(request.form["code"])
-    throttle().guess("recover")
-    keys.Keys.of(station().data).unlock(code)
-    throttle().forgive("recover")
+    code = _checked_recovery_code()
     if not station().unlocked:
-        guard = _new_guard()
+        guard = new_guard()
         station().adopt(vault.unlock(station().data, code))
         vault.guard_with(service().store, guard, "recovery:code")
     with service().store.writing() as db:
+        # The button that agrees carries the name that was asked about, so it agrees to no other.
+        if not users.find(db, name) and request.form.get("create") != name:
+            names = [each.name for each in users.everyone(db) if each.may("administrator")]
+            return render_template("access/recover.html", asks_for_guard=False, unknown=name, administrators=names)
         users.reinstate(db, name, password_hash)
     throttle().forgive(_guessing_at(name))
     _sign_in(name)

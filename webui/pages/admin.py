@@ -1,27 +1,31 @@
-"""The status page, and what only an administrator may do."""
+"""The status page, and the administrator's pages for users, tokens and the audit log."""
 
-import tempfile
-from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 
-from flask import Blueprint, abort, g, render_template, request, send_file, url_for
+from flask import Blueprint, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from appliance.settings import defaults_text, settings_text
-from appliance.store import audit, backup, users, vault
-from appliance.system import checks, clock, media, updates
+from appliance.amounts import in_ascii_digits
+from appliance.days import span_of
+from appliance.store import audit, backup_schedule, users, vault
+from appliance.system import checks
 from appliance.work import export, reporting
 from models.manifest import model_version
 from scanner.errors import UsageError
+from webui.audit_wording import TOPICS, sentence
 from webui.language import _
 from webui.pages import forms
 from webui.pages.access import new_password
+from webui.pages.device import time_before_jump
 from webui.protection import service, station
 from webui.sessions import needs
 
 pages = Blueprint("admin", __name__)
 AUDIT_ROWS = 50
+AUDIT_FILTERS = "who", "topic", "from", "to", "case", "person"
+RETENTION_HELD = checks.Check(
+    "retention", "warning", "The clock has jumped ahead, so nothing expires until an administrator confirms the time."
+)
 
 
 @pages.get("/status")
@@ -49,6 +53,10 @@ def status_checks() -> str:
     """Apart from the page, because looking for a scanner takes seconds."""
     scanner = None if station().settings.scanner.device == "none" else station().scanner
     found = checks.run_checks(station().data, station().settings, scanner, station().panel.wired)
+    with service().store.reading() as db:
+        found.append(backup_schedule.check(db, station().settings.backup))
+    if time_before_jump():
+        found.append(RETENTION_HELD)
     return render_template("admin/checks.html", checks=[_self_test(), *found])
 
 
@@ -89,15 +97,41 @@ def change_token() -> ResponseReturnValue:
 @needs("administrator")
 def recovery_code() -> str:
     code = vault.issue_recovery_code(service().store, g.user.name)
-    return render_template("access/secret.html", secret=code, sort="code", onward=url_for("admin.device"))
+    return render_template("access/secret.html", secret=code, sort="code", onward=url_for("backups.overview"))
+
+
+def _record_number(name: str) -> int | None:
+    if not (figures := in_ascii_digits(request.args.get(name, ""))):
+        return None
+    if not figures.isdecimal() or len(figures) > 15:
+        raise UsageError("A case or a person is given by its number. Type only figures.")
+    return int(figures)
+
+
+def _audit_filter() -> audit.Filter:
+    topic, first, last = forms.choice("topic", "", *TOPICS), forms.day("from"), forms.day("to")
+    return audit.Filter(
+        actor=request.args.get("who", "").strip(),
+        actions=TOPICS[topic].actions if topic else (),
+        span=span_of(first, last) if first or last else None,
+        case_id=_record_number("case"),
+        person_id=_record_number("person"),
+    )
 
 
 @pages.get("/admin/audit")
 @needs("administrator")
 def audit_log() -> str:
     with service().store.reading() as db:
-        entries = audit.latest(db, AUDIT_ROWS + 1, forms.before())
-    return render_template("admin/audit.html", entries=entries, rows=AUDIT_ROWS)
+        entries = audit.search(db, _audit_filter(), AUDIT_ROWS + 1, forms.before())
+    return render_template(
+        "admin/audit.html",
+        entries=entries,
+        rows=AUDIT_ROWS,
+        sentence=sentence,
+        topics={"": _("Everything"), **{name: _(topic.label) for name, topic in TOPICS.items()}},
+        given={name: request.args.get(name, "") for name in AUDIT_FILTERS},
+    )
 
 
 @pages.post("/admin/audit")
@@ -112,72 +146,3 @@ def audit_verify() -> ResponseReturnValue:
 @needs("administrator")
 def audit_list() -> ResponseReturnValue:
     return forms.spreadsheet(reporting.audit_rows(service().store), "audit.csv")
-
-
-@pages.route("/admin/settings", methods=["GET", "POST"])
-@needs("administrator")
-def settings() -> ResponseReturnValue:
-    if request.method == "GET":
-        text = settings_text(station().data) or defaults_text()
-        warnings = checks.lights_out_of_reach(station().data, station().settings)
-        return render_template("admin/settings.html", text=text, warnings=warnings)
-    station().change_settings(g.user.name, request.form["text"].replace("\r\n", "\n"))
-    return forms.done(_("Saved."), "admin.settings")
-
-
-@pages.get("/admin/device")
-@needs("administrator")
-def device() -> str:
-    return render_template(
-        "admin/device.html",
-        now=datetime.now().astimezone(),
-        trusted=clock.is_trusted(station().data),
-        bundles=updates.offered(),
-        outcome=updates.last_outcome(),
-    )
-
-
-@pages.post("/admin/backup")
-@needs("administrator", queued=True)
-def back_up() -> ResponseReturnValue:
-    name = f"samehand-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
-    store = service().store
-    if "stick" in request.form:
-        # A backup beside its key would be as good as unencrypted.
-        if not (free := [stick for stick in media.sticks() if not (stick / vault.STICK_KEY).exists()]):
-            raise UsageError("Plug in a USB stick other than the one that holds the key.")
-        backup.back_up(store, g.user.name, free[0] / name)
-        return forms.done(_("Saved on the USB stick as {name}.", name=name), "admin.device")
-    with tempfile.TemporaryDirectory(dir=station().data) as folder:
-        backup.back_up(store, g.user.name, Path(folder, name))
-        return send_file(Path(folder, name).open("rb"), download_name=name, as_attachment=True)
-
-
-@pages.post("/admin/clock")
-@needs("administrator")
-def set_clock() -> ResponseReturnValue:
-    try:
-        when = datetime.fromisoformat(request.form["when"].strip()).astimezone()
-    except (ValueError, OverflowError):
-        raise UsageError("The time is not valid. Give it as 2030-12-31 23:59.") from None
-    clock.set_clock(when, station().data)
-    with service().store.writing() as db:
-        audit.record(db, g.user.name, "clock.set", to=when.isoformat())
-    return forms.done(_("Saved."), "admin.device")
-
-
-@pages.post("/admin/update")
-@needs("administrator")
-def update() -> ResponseReturnValue:
-    bundle = {str(path): path for path in updates.offered()}.get(request.form["bundle"]) or abort(404)
-    with service().store.writing() as db:
-        audit.record(db, g.user.name, "system.update", bundle=bundle.name)
-    updates.request(bundle)
-    return forms.done(_("The update has begun. The appliance restarts when it is done."), "admin.device")
-
-
-@pages.post("/admin/shutdown")
-@needs("administrator")
-def shut_down() -> ResponseReturnValue:
-    station().shut_down(g.user.name)
-    return forms.done(_("Shutting down. Wait until the screen is dark before you pull the plug."), "admin.device")

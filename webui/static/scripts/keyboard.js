@@ -29,10 +29,12 @@ export function offerKeyboard() {
 
   function enter() {
     if (field?.matches("textarea")) return type("\n");
-    const fields = [...(field?.form?.querySelectorAll(TYPED) ?? [])];
+    const fields = [...(field?.form?.querySelectorAll(TYPED) ?? [])].filter((each) => each.checkVisibility());
     const next = fields[fields.indexOf(field) + 1];
-    if (next) next.focus();
-    else field?.form?.requestSubmit();
+    if (next) return next.focus();
+    // As on a real keyboard, the form's first button is pressed, so its name and value are sent.
+    const button = [...(field?.form?.elements ?? [])].find((each) => each.type === "submit");
+    if (!button?.disabled) field?.form?.requestSubmit(button);
   }
 
   function key(text, press, { name, style = "command", pressed } = {}) {
