@@ -32,6 +32,8 @@ from scanner.errors import SamehandError, UnusableInput, UsageError
 
 FAILED = "backup_failed"
 """Under this name the store's meta table has the time of a failed backup, until one succeeds."""
+UNKNOWN_IDS = 100_000
+"""A new device cannot know how many ids the old one gave out after its backup, and so passes over this many."""
 UNUSABLE_SETTINGS_FILE = f"{SETTINGS_FILE}.unusable"
 
 
@@ -193,10 +195,16 @@ def _keys_in_force(ledger: Ledger, key: bytes, guard: Secret | None) -> Keys:
     return keys
 
 
+def _ids_passed_over(ledger: Ledger) -> list[Fact]:
+    highest = {fact.subject: int(fact.version) for fact in ledger.facts(Kind.ISSUED)}
+    return [Fact(Kind.ISSUED, table, highest.get(table, 0) + UNKNOWN_IDS) for table in ledger_facts.NUMBERED_TABLES]
+
+
 def _prepare(backup: Opened, data: Path, folder: Path, actor: str, guard: Secret | None) -> Restored:
     """Make in `folder` every file that is to replace one in `data`."""
     ledger = Ledger(folder, backup.key)
     _gather_from_device(backup, data, ledger)
+    knows_issued_ids = bool(ledger.facts(Kind.ISSUED, Kind.POSITION))
     known_users, known_tokens = ledger.values(Kind.USER), ledger.values(Kind.TOKEN)
     backup_file.copy_database(backup.path, folder / DATABASE_FILE)
     with faults_explained(), closing(connect(folder / DATABASE_FILE, backup.key)) as db:
@@ -204,6 +212,8 @@ def _prepare(backup: Opened, data: Path, folder: Path, actor: str, guard: Secret
         backup_file.verify(db)
         _unpack_files(db, folder)
         ledger.note([*read_facts(db), *ledger_facts.all_since(db, 0, backup_file.keys_of(backup.path))])
+        if not knows_issued_ids:
+            ledger.note(_ids_passed_over(ledger))
         made, length = backup_file.contents_of(db).made, audit.length(db)
         db.executescript("DROP TABLE files; DROP TABLE IF EXISTS ledger")
         migrate(db)

@@ -19,6 +19,7 @@ from scanner.errors import SamehandError
 
 DATABASE_FILE = "store.db"
 PAGE_BYTES = 4096
+LARGEST_ERASURE_BYTES = 1 << 30
 VACUUM_PAGES = 256
 """Freed pages are given back this many at a time, so that the log stays small however much was erased."""
 BUSY_SECONDS = 30
@@ -233,7 +234,8 @@ class Store:
             self._reserve.make_room(is_erasing)
             with faults_explained():
                 # Zeroing what is deleted takes as much room in the log as it frees. Without that, `scrub` does it.
-                is_roomy = self._reserve.leaves_room_for(self._writer.value("PRAGMA page_count") * PAGE_BYTES)
+                most_freed = min(self._writer.value("PRAGMA page_count") * PAGE_BYTES, LARGEST_ERASURE_BYTES)
+                is_roomy = self._reserve.leaves_room_for(most_freed)
                 self._writer.execute(f"PRAGMA secure_delete = {'ON' if is_roomy else 'FAST'}").fetchall()
             with transaction(self._writer, "BEGIN IMMEDIATE") as db:
                 yield db

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from appliance.store import audit, ledger_facts, revocations
 from appliance.store.bank.roster_ids import Tombstone
-from appliance.store.database import Store, StoreFault, Transaction, hold, transaction
+from appliance.store.database import Store, StoreDamaged, StoreFault, Transaction, hold, transaction
 from appliance.store.keys import Keys
 from appliance.store.ledger import Fact, Ledger
 from appliance.store.words import same_name
@@ -54,13 +54,19 @@ class LedgeredStore(Store):
     def _committed(self) -> None:
         try:
             with hold(self.data, "ledger", fcntl.LOCK_EX):
-                if self._followed is None or not self._ledger.path.exists():
-                    self._catch_up()
-                else:
-                    self._follow(self._followed)
+                try:
+                    self._update_ledger()
+                except StoreDamaged:
+                    self._update_ledger()  # If the ledger was at fault it has been removed, and is now made again.
         except (StoreFault, OSError) as error:
             # The write itself is saved, so it must not be reported as failed.
             log.error("The ledger is behind the store, and will catch up at the next write. %s", error)
+
+    def _update_ledger(self) -> None:
+        if self._followed is None or not self._ledger.path.exists():
+            self._catch_up()
+        else:
+            self._follow(self._followed)
 
     def _catch_up(self) -> None:
         keys = Keys.of(self.data)

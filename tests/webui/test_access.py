@@ -16,9 +16,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from appliance.bank import pairing
 from appliance.store import users, vault
 from scanner.errors import UsageError
-from tests.appliance.rig import isolate, switched_on
+from tests.appliance.rig import switched_on
 from tests.appliance.store.records import add_case
-from tests.webui.visitors import PASSWORD, add_users, serving
+from tests.webui.visitors import PASSWORD, serving
 from webui.app import create_app
 from webui.server import listening
 
@@ -85,36 +85,6 @@ class Client:
 
     def lands_on(self, path="/kiosk/"):
         return self.http.get(path, follow_redirects=True).request.path
-
-
-@pytest.fixture
-def data(tmp_path, monkeypatch):
-    data = isolate(tmp_path, monkeypatch)
-    data.mkdir()
-    (data / "settings.toml").write_text("[scanner]\ndevice = 'none'")
-    return data
-
-
-@pytest.fixture
-def station(data):
-    with switched_on(data) as station:
-        yield station
-
-
-@pytest.fixture
-def tokens(station):
-    return add_users(station.service.store)
-
-
-@pytest.fixture
-def app(station, tokens):
-    return create_app(station)
-
-
-@pytest.fixture
-def packaged(data, monkeypatch):
-    monkeypatch.delenv("SAMEHAND_KEY")
-    monkeypatch.setenv("SAMEHAND_APPLIANCE", "1")
 
 
 def secret_in(response):

@@ -13,7 +13,7 @@ from contextlib import suppress
 from appliance.settings import data_folder
 from appliance.store import audit, cases, erasure, vault
 from appliance.store.database import StoreFault
-from tests.appliance.store.records import add_case, add_person, questioned_of, sample
+from tests.appliance.store.records import add_case, add_person, decrypted_pages, questioned_of, sample
 
 SIZE = 20_000
 
@@ -74,6 +74,15 @@ def kills(count):
     return {"cases": len(told), "last_words": last_words}
 
 
+def fill_disk(ballast):
+    """Take every free block, as another program might."""
+    with ballast.open("ab", 0) as file:
+        for size in (1 << 20, 4096):
+            with suppress(OSError):
+                while True:
+                    file.write(bytes(size))
+
+
 def full_disk():
     """The data folder must be a small file system."""
     ballast, kept, refusals = data_folder() / "ballast", {}, []
@@ -91,27 +100,32 @@ def full_disk():
 
         def note(seed):
             with store.writing() as db:
-                cases.add_note(db, "examiner", 1, "word " * 1900)
+                cases.add_note(db, "examiner", min(kept), "word")
+                db.set_meta(f"filler {len(notes)}", bytes(200_000))
             notes.append(seed)
 
         notes = []
+        large = add_person(store, "Zebedee")
+        for seed in range(10):
+            add_case(store, seed, person_id=large, size=3_000_000)
         until_refused(case)
-        erasure.erase_case(store, "administrator", 2)  # The reserve leaves room for this.
-        del kept[2]
-        with suppress(OSError), ballast.open("wb", 0) as file:
-            while True:
-                file.write(bytes(4096 if file.tell() > 1 << 25 else 1 << 16))
+        fill_disk(ballast)
         until_refused(note)
-    with suppress(StoreFault):
-        vault.open_unattended(data_folder()).close()
+        assert notes, "There is room for small writes, such as that of signing in."
+    fill_disk(ballast)
+    with vault.open_unattended(data_folder()) as store:
+        # This is more than the reserve holds.
+        erasure.erase_person(store, "administrator", large)
+        pages = decrypted_pages(store)
+        assert b"Zebedee" not in pages and sample(9, 3_000_000).originals[0].content[-99:-67] not in pages
     ballast.unlink()
     with vault.open_unattended(data_folder()) as store:
         with store.writing() as db:
             assert sorted(db.column("SELECT id FROM cases")) == sorted(kept)
-            assert len(cases.get(db, 1).notes) == len(notes)
+            assert len(cases.get(db, min(kept)).notes) == len(notes)
             for case_id, seed in kept.items():
                 assert questioned_of(db, case_id) == sample(seed, 300_000).originals[0].content
-            cases.add_note(db, "examiner", 1, "There is room again.")
+            cases.add_note(db, "examiner", min(kept), "There is room again.")
         with store.reading() as db:
             return {
                 "cases": len(kept),

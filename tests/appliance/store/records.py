@@ -1,9 +1,14 @@
 """Made-up records. The store never looks inside a profile, so these need no model."""
 
 import random
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from appliance.samples import Extraction, Original, PageRecord, Sample
 from appliance.store import cases, people, samples
+from appliance.store.database import DATABASE_FILE
 from models.evidence.light import light_of
 from models.evidence.ratio import Ratio
 from models.evidence.result import Result
@@ -36,3 +41,27 @@ def add_case(store, seed, log10_lr=2.0, person_id=None, reference="", size=2000)
 
 def questioned_of(db, case_id):
     return samples.originals(db, cases.sample_ids(db, case_id)[0])[0].content
+
+
+def decrypted_pages(store):
+    """Every page of the file, free ones included, as someone who has the key could read them."""
+    raw = (store.data / DATABASE_FILE).read_bytes()
+    pages = (raw[start + (16 if start == 0 else 0) : start + 4096] for start in range(0, len(raw), 4096))
+    return b"".join(
+        Cipher(algorithms.AES(store.key), modes.CBC(page[-80:-64])).decryptor().update(page[:-80]) for page in pages
+    )
+
+
+@contextmanager
+def time_moved(monkeypatch, days):
+    """Move the clock that the store reads."""
+
+    class Moved(datetime):
+        @classmethod
+        def now(cls, zone=None):
+            return datetime.now(zone) + timedelta(days)
+
+    with monkeypatch.context() as patch:
+        for module in ("database", "erasure"):
+            patch.setattr(f"appliance.store.{module}.datetime", Moved)
+        yield

@@ -3,16 +3,16 @@ from contextlib import closing
 
 import pytest
 import sqlcipher3
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from appliance.cli import main
 from appliance.settings import RetentionSettings
-from appliance.store import audit, cases, erasure, people, samples, users, words
+from appliance.store import audit, cases, erasure, people, samples, users, vault, words
 from appliance.store.database import DATABASE_FILE, Conflict, NotFound, StoreFault, connect
 from scanner.errors import UsageError
 from tests.appliance.rig import AWKWARD_NAMES, PATIENCE, wait_for
-from tests.appliance.store.records import add_case, add_person, questioned_of, sample
+from tests.appliance.store.records import add_case, add_person, decrypted_pages, questioned_of, sample, time_moved
 
 
 def test_originals_come_back_byte_for_byte_and_never_lie_in_the_clear(store, data):
@@ -24,15 +24,6 @@ def test_originals_come_back_byte_for_byte_and_never_lie_in_the_clear(store, dat
         for secret in (content[100:132], b"Zebedee", b"zebedee", b"ACCOUNT-77", b"profile 1", b"SQLite", store.key):
             assert secret not in file.read_bytes()
     assert all(file.stat().st_mode & 0o077 == 0 for file in [data, *data.glob("store*"), data.parent / "key"])
-
-
-def decrypted_pages(store):
-    """Every page of the file, free ones included, as someone who has the key could read them."""
-    raw = (store.data / DATABASE_FILE).read_bytes()
-    pages = (raw[start + (16 if start == 0 else 0) : start + 4096] for start in range(0, len(raw), 4096))
-    return b"".join(
-        Cipher(algorithms.AES(store.key), modes.CBC(page[-80:-64])).decryptor().update(page[:-80]) for page in pages
-    )
 
 
 def test_erasure_leaves_nothing_even_for_the_holder_of_the_key(store):
@@ -214,3 +205,45 @@ def test_passwords_are_argon2_and_the_last_administrator_stays(store):
             change(db, "Root", "Root")
     with store.reading() as db:
         assert users.has_administrator(db)
+
+
+@pytest.mark.parametrize(
+    "unseen", ["\u200b", "\u200c", "\u200d", "\u200f", "\u2060", "\ufeff", "\u00ad", "\ufe0f", "\u3164"]
+)
+def test_characters_that_do_not_show_make_no_other_name(unseen):
+    assert words.same_name(f"{unseen}Jose{unseen}\u0301 {unseen} Ali") == words.same_name("José Ali")
+    with pytest.raises(UsageError):
+        words.checked(unseen, required=True)
+
+
+def test_look_alike_names_that_were_stored_earlier_count_as_one_and_lock_nobody_out(store, data):
+    with store.writing() as db:
+        for name in ("Root", "Ro\u200bot", "E\u200bve"):
+            db.insert("users", name=name, folded=name.casefold(), role="administrator", password="hash")
+        db.insert("people", name="A\u200bnn", folded="a\u200bnn", reference="", created="", last_used="")
+        db.run("DELETE FROM meta WHERE name = 'folding'")
+    store.close()
+    with vault.open_unattended(data) as reopened, reopened.writing() as db:
+        assert [users.named(db, name).id for name in ("root", "Ro\u200bot", "eve")] == [1, 2, 3]
+        with pytest.raises(Conflict):
+            users.add(db, "root", "Eve\u200d", "clerk", "hash")
+        with pytest.raises(Conflict):
+            people.add(db, "root", "Ann")
+
+
+def test_a_jump_of_the_clock_holds_retention_until_it_is_confirmed(store, data, monkeypatch, capsys):
+    (data / "settings.toml").write_text("[retention]\ncase_days = 365")
+    with time_moved(monkeypatch, -3650):
+        add_case(store, 1)
+        assert erasure.expire(store, RetentionSettings(365)) == 0
+    add_case(store, 2)  # Working on at the wrong time does not make it right.
+    assert erasure.expire(store, RetentionSettings(365)) == 0
+    assert main(["case", "expire"]) == 1 and "--confirm-time" in capsys.readouterr().err
+    assert main(["case", "expire", "--confirm-time"]) == 0 and capsys.readouterr().out == "1 records erased.\n"
+
+
+def test_time_that_passes_and_a_jump_that_is_undone_hold_nothing(store, monkeypatch):
+    for days in (-90, -60, 3650, -30):
+        with time_moved(monkeypatch, days):
+            add_case(store, 1)
+    assert erasure.expire(store, RetentionSettings(45)) == 2
