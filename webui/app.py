@@ -52,7 +52,7 @@ def _offer_restore(error: StoreDamaged) -> ResponseReturnValue:
 
 def _refused(error: SamehandError) -> ResponseReturnValue:
     if isinstance(error, StoreDamaged):
-        access.note_damage(True)
+        access.note_damage()
         if at_the_device() and request.endpoint != "backups.restore":
             return _offer_restore(error)
     return _failure(translated_error(error), 429 if isinstance(error, sessions.Throttled) else failure_of(error)[0])

@@ -13,6 +13,7 @@ from appliance.store import audit, users
 from appliance.store.database import Store, StoreFault, Transaction, connect, faults_explained, now
 from appliance.store.keys import Keys, KeysDamaged
 from appliance.store.ledger import Kind, Ledger, write_facts
+from appliance.store.users import User
 from scanner.errors import UnusableInput
 
 MAGIC = b"samehand backup 1\n"
@@ -32,8 +33,8 @@ class Contents:
     accounts: int
     cases: int
     entries: int
-    users: list[users.User]
-    tokens: list[users.User]
+    users: list[User]
+    tokens: list[User]
 
 
 def contents_of(db: Transaction) -> Contents:
@@ -42,7 +43,7 @@ def contents_of(db: Transaction) -> Contents:
         for table in ("people", "accounts", "cases")
     )
     made = db.meta(MADE) or audit.latest(db, 1)[0].created
-    tokens = [users.User(each["id"], each["name"], each["role"]) for each in users.tokens(db)]
+    tokens = [User(each["id"], each["name"], each["role"]) for each in users.tokens(db)]
     return Contents(made, people, accounts, cases, audit.length(db), users.everyone(db), tokens)
 
 

@@ -6,30 +6,18 @@ from pathlib import Path
 
 from appliance.store import audit, ledger_facts, revocations
 from appliance.store.bank.roster_ids import Tombstone
-from appliance.store.database import Store, StoreDamaged, StoreFault, Transaction, hold, transaction
+from appliance.store.database import Store, StoreDamaged, StoreFault, faults_explained, hold, transaction
 from appliance.store.keys import Keys
 from appliance.store.ledger import Fact, Ledger
-from appliance.store.words import same_name
 
 log = logging.getLogger(__name__)
 
-FOLDING = 2
-"""This counts the changes to `same_name`, after each of which the stored names are folded again."""
 _WATCH_TOMBSTONES = """
     CREATE TEMP TABLE new_tombstones (uid, kind, expired);
     CREATE TEMP TRIGGER buried AFTER INSERT ON main.roster_ids WHEN new.record_id IS NULL
     BEGIN INSERT INTO new_tombstones VALUES (new.uid, new.kind, new.expired); END;
 """
 """A roster can bring a tombstone without an audit entry, so the writer's connection keeps its own list of them."""
-
-
-def _fold_names_again(db: Transaction) -> None:
-    """Of two users whose names now count as one, each can still sign in by their exact name."""
-    for table in ("users", "people"):
-        for row_id, name, folded in db.execute(f"SELECT id, name, folded FROM {table} ORDER BY id").fetchall():
-            if same_name(name) != folded:
-                db.run(f"UPDATE OR IGNORE {table} SET folded = ? WHERE id = ?", same_name(name), row_id)
-    db.set_meta("folding", FOLDING)
 
 
 class LedgeredStore(Store):
@@ -40,13 +28,9 @@ class LedgeredStore(Store):
         """The ledger has the facts of the audit entries up to this one. It is None until that has been looked up."""
         self._issued: list[Fact] = []
         try:
-            with transaction(self._writer, "BEGIN") as db:
-                is_folded = db.meta("folding") == FOLDING
-            self._writer.executescript(_WATCH_TOMBSTONES)
+            with faults_explained():
+                self._writer.executescript(_WATCH_TOMBSTONES)
             self._committed()
-            if not is_folded:
-                with self.writing() as db:
-                    _fold_names_again(db)
         except BaseException:
             self.close()
             raise

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from appliance.store import audit, erasure, people, samples
 from appliance.store.bank import accounts, roster_ids
@@ -78,7 +79,7 @@ def _set_credentials(db: Transaction, credential: Credential, facts: Iterable[Fa
     for fact, _ in changed:
         db.run(f"DELETE FROM {credential.kind} WHERE {credential.column} = ?", fact.subject)
     for fact, earlier_row in changed:
-        detail = {credential.detail: fact.subject}
+        detail: dict[str, Any] = {credential.detail: fact.subject}
         if fact.value is None:
             audit.record(db, RESTORE, credential.removed, **detail)
             continue

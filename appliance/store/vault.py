@@ -3,11 +3,11 @@
 import fcntl
 import secrets
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from appliance.settings import key_file
-from appliance.store import audit, staging
+from appliance.store import audit, name_folding, staging
 from appliance.store.database import DATABASE_FILE, Store, check_present, connect, faults_explained, hold, migrate
 from appliance.store.keys import (
     KEYS_FILE,
@@ -77,7 +77,11 @@ def _make_empty_store(data: Path, secret: Secret) -> None:
 def open_with(data: Path, key: bytes) -> Store:
     """Open the store with its database key."""
     keys_of(data)
-    return LedgeredStore(data, key)
+    with ExitStack() as on_failure:
+        store = on_failure.enter_context(LedgeredStore(data, key))
+        name_folding.bring_up_to_date(store)
+        on_failure.pop_all()
+    return store
 
 
 def unlock(data: Path, secret: Secret) -> Store:

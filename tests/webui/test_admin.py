@@ -113,7 +113,7 @@ def test_a_lost_or_damaged_store_stops_the_device_which_offers_its_own_backups(d
         form = {"file": foreign, "restore": foreign, "secret": FACTS["recovery_code"]}
         assert "not made from this device" in client.post("/restore", form).text
         client.post("/restore", {"file": own, "restore": own})
-        assert enrolled(station) == ["Ann"]
+        assert enrolled(station) == ["Ann"] and client.lands_on("/restore") != "/restore"
 
 
 def test_a_restore_that_fails_leaves_the_device_working(administrator, station, tmp_path):
@@ -177,7 +177,7 @@ def test_settings_are_read_as_people_type_them(administrator, data):
         "server.hosts": "one.example, two.example",
         "pins.buzzer": "12",
     }
-    assert administrator.post("/admin/settings", typed).status_code == 303
+    assert administrator.post("/admin/settings", typed).status_code == 200
     saved = load_settings(data)
     assert (saved.counter.site, saved.counter.light_threshold) == (typed["counter.site"].strip(), 1.5)
     assert (saved.retention.case_days, saved.cheques.refer_above, saved.pins) == (365, 1250.5, {"buzzer": 12})

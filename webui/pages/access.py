@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from appliance.settings import key_file
 from appliance.store import keys, users, vault
-from appliance.store.database import StoreDamaged
+from appliance.store.database import Store, StoreDamaged
 from appliance.store.words import MAX_NAME, same_name
 from scanner.errors import UsageError
 from webui import sessions
@@ -57,14 +57,18 @@ def _asks_for_guard() -> bool:
     return not station().unlocked and chooses_guard()
 
 
-def note_damage(is_damaged: bool) -> None:
-    """Remember that a request has met damage in the store, which may have opened well."""
-    current_app.extensions["store_damaged"] = is_damaged
+def _store_in_use() -> Store | None:
+    return service().store if station().unlocked else None
+
+
+def note_damage() -> None:
+    """Remember that a request has met damage, for as long as the same store is open, or none is."""
+    current_app.extensions["damaged_stores"] = [_store_in_use()]
 
 
 def is_store_damaged() -> bool:
     fails_to_open = not station().unlocked and isinstance(station().lock_reason, StoreDamaged)
-    return fails_to_open or current_app.extensions.get("store_damaged", False)
+    return fails_to_open or _store_in_use() in current_app.extensions.get("damaged_stores", [])
 
 
 def is_new_device() -> bool:

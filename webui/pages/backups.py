@@ -88,7 +88,6 @@ def _restore(opened: backup.Opened) -> ResponseReturnValue:
     with station().store_closed():
         restored = backup.restore_opened(opened, station().data, actor, guard, replace=True)
         station().adopt(vault.open_with(station().data, opened.key))
-    access.note_damage(False)
     sessions.sign_out()
     g.user = None
     return render_template("admin/restored.html", restored=restored, onward=url_for(entrance()))

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from appliance import hardware
 from appliance.amounts import in_ascii_digits
 from appliance.samples import Original
-from appliance.settings import text_of
+from appliance.settings import Settings, load_settings, text_of
 from appliance.store import audit, retention_clock
 from appliance.system import checks, clock, updates
 from appliance.system.certificate import load_certificate
@@ -95,10 +95,18 @@ def scanners() -> str:
     return render_template("admin/scanners.html", options=options, chosen=chosen, found=found, fault=fault)
 
 
+def _saved_settings() -> Settings:
+    """Start from the file, which may have been edited by hand since the service read it, unless it is unusable."""
+    try:
+        return load_settings(station().data)
+    except UsageError:
+        return station().settings
+
+
 @pages.post("/scanner")
 @needs("administrator")
 def pick_scanner() -> ResponseReturnValue:
-    picked = settings_form.with_typed(station().settings, {"scanner.device": request.form["device"]})
+    picked = settings_form.with_typed(_saved_settings(), {"scanner.device": request.form["device"]})
     station().change_settings(g.user.name, text_of(picked))
     return forms.done(_("Saved."), "device.overview")
 
@@ -116,18 +124,20 @@ def try_scanner() -> str:
 
 @pages.route("/settings", methods=["GET", "POST"])
 @needs("administrator")
-def settings() -> ResponseReturnValue:
-    if request.method == "GET":
-        return render_template(
-            "admin/settings.html",
-            sections=settings_form.SECTIONS,
-            fields=settings_form.form_fields(station().settings),
-            warnings=checks.lights_out_of_reach(station().data, station().settings),
-        )
-    typed = settings_form.with_typed(station().settings, request.form)
-    load_certificate(station().data, typed.server)
-    station().change_settings(g.user.name, text_of(typed))
-    return forms.done(_("Saved."), "device.settings")
+def settings() -> str:
+    """Each section is a form that is answered in place, so saving one keeps what was typed in the others."""
+    if request.method == "POST":
+        typed = settings_form.with_typed(_saved_settings(), request.form)
+        if any(name.startswith("server.") for name in request.form):
+            load_certificate(station().data, typed.server)
+        station().change_settings(g.user.name, text_of(typed))
+    return render_template(
+        "admin/settings.html",
+        sections=settings_form.SECTIONS,
+        fields=settings_form.form_fields(_saved_settings()),
+        warnings=checks.lights_out_of_reach(station().data, station().settings),
+        saved=request.form.get("section"),
+    )
 
 
 @pages.post("/update")
