@@ -48,6 +48,7 @@ SENTENCES = {
     "device.paired": N_("{who} paired the device {device}."),
     "device.unpaired": N_("{who} unpaired the device {device}."),
     "key.changed": N_("{who} replaced the key or passphrase."),
+    "key.restored": N_("{who} restored the keys with a backup."),
     "login.failed": N_("{who} failed to sign in."),
     "login.recovered": N_("{who} recovered an administrator's access."),
     "login.succeeded": N_("{who} signed in."),
@@ -80,6 +81,7 @@ _NEW_PASSWORD = N_("{who} set a new password for the user {user}, whose role is 
 _ACTORS = {
     "panel:buttons": N_("Someone at the front panel"),
     "recovery:code": N_("The holder of the recovery code"),
+    "screen:restore": N_("Someone at the screen"),
     "system:policy": N_("The policy by amount"),
     "system:restore": N_("The restore"),
     "system:retention": N_("The retention rule"),

@@ -212,6 +212,10 @@ def _restore(options: argparse.Namespace) -> None:
             raise
         opened = backup.open_backup(options.file, data, [keys.passphrase(ask_secret("Passphrase"))])
     guard = new_guard(options.passphrase) if opened.by_recovery_code else None
+    if backup.lacks_only_keys(opened, data) and not options.replace:
+        backup.restore_keys(opened, data, actor(), guard)
+        print(f"Only the keys were lost. They are restored, and the store in {data} is as it was.")
+        return
     restored = backup.restore_opened(opened, data, actor(), guard, options.replace)
     print(f"Restored into {data}.")
     if restored.has_unusable_settings:

@@ -49,6 +49,7 @@ ACTIONS = {
     "device.paired": "Device paired",
     "device.unpaired": "Device unpaired",
     "key.changed": "Key changed",
+    "key.restored": "Keys restored",
     "login.failed": "Sign-in failed",
     "login.recovered": "Recovery code used",
     "login.succeeded": "Signed in",

@@ -153,16 +153,18 @@ def contents(backup: Opened) -> Contents:
         return backup_file.contents_of(db)
 
 
+@contextmanager
+def _present_store(data: Path, key: bytes) -> Iterator[Transaction]:
+    with faults_explained(), closing(connect(data / DATABASE_FILE, key, "existing")) as db:
+        yield db
+
+
 def _gather_from_device(backup: Opened, data: Path, ledger: Ledger) -> None:
     """Fill a new ledger from the device's, and from as much of the store being replaced as can still be read."""
     ledger.note(Ledger(data, backup.key).facts())
     keys, fits_keys, followed = _present_keys(data), backup.fits_present_keys, None
     facts: list[Fact] = []
-    with (
-        suppress(StoreDamaged),
-        faults_explained(),
-        closing(connect(data / DATABASE_FILE, backup.key, "existing")) as old,
-    ):
+    with suppress(StoreDamaged), _present_store(data, backup.key) as old:
         if old.has_table("audit"):
             fits_keys, followed = True, ledger_facts.followed_to(old, ledger)
             facts.extend(ledger_facts.all_since(old, followed or 0, keys))
@@ -242,6 +244,26 @@ def restore_opened(backup: Opened, data: Path, actor: str, guard: Secret | None,
             raise Conflict("{data} already holds a store. Give --replace to put the backup in its place.", data=data)
         with staging.staged(data) as folder, _blamed_on(backup.path):
             return _prepare(backup, data, folder, actor, guard)
+
+
+def lacks_only_keys(backup: Opened, data: Path) -> bool:
+    """Tell whether keys.json is lost or damaged, while the store itself opens with the backup's database key."""
+    if not has_keys(data):
+        with suppress(StoreDamaged), _present_store(data, backup.key) as db:
+            return db.has_table("audit")
+    return False
+
+
+def restore_keys(backup: Opened, data: Path, actor: str, guard: Secret | None) -> Restored:
+    """Make keys.json again, from the ledger or else from the backup, and leave the store as it is."""
+    with hold(data, "use", fcntl.LOCK_EX | fcntl.LOCK_NB), staging.staged(data) as folder:
+        ledger = Ledger(folder, backup.key)
+        _gather_from_device(backup, data, ledger)
+        ledger.note(ledger_facts.of_keys(backup_file.keys_of(backup.path)))
+        _keys_in_force(ledger, backup.key, guard).save(folder)
+    with vault.open_with(data, backup.key) as store, store.writing() as db:
+        audit.record(db, actor, "key.restored")
+    return Restored([], [], False)
 
 
 def restore(

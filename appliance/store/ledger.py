@@ -17,7 +17,7 @@ from appliance.store.database import StoreDamaged, Transaction, connect, faults_
 class Kind(StrEnum):
     """What a fact is about. Each comment gives the subject, then the version, then the value."""
 
-    ISSUED = "issued"  # A table; the highest id that it has given out.
+    ISSUED = "issued"  # A table; the highest id that it may have given out.
     TOMBSTONE = "tombstone"  # A roster id; when it expired, or `PERMANENT`; its table.
     ERASED = "erased"  # The hash of the audit entry that made a record; that entry's number.
     CLOSED = "closed"  # An account's roster id; how often it was closed or reopened.

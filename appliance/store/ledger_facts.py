@@ -1,6 +1,7 @@
 """Reading from a store the facts that its ledger keeps. The store may be of any released schema."""
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from appliance.store.ledger import GUARD, PERMANENT, RECOVERY, Fact, Kind, Ledge
 
 NUMBERED_TABLES = "cases", "people", "accounts", "samples"
 """Their ids are printed on reports or known to other systems."""
+ID_BLOCK = 100
+"""Ids are noted as given out a block at a time, so that most cases cost no write to the ledger."""
 
 
 class Credential(NamedTuple):
@@ -52,7 +55,7 @@ def _version(entry: audit.Entry) -> str:
 
 def issued(db: Transaction) -> list[Fact]:
     rows = db.execute(f"SELECT name, seq FROM sqlite_sequence WHERE name IN {NUMBERED_TABLES}")
-    return [Fact(Kind.ISSUED, table, highest) for table, highest in rows]
+    return [Fact(Kind.ISSUED, table, math.ceil(highest / ID_BLOCK) * ID_BLOCK) for table, highest in rows]
 
 
 def of_tombstone(tombstone: Tombstone) -> Fact:

@@ -116,6 +116,18 @@ def test_a_lost_or_damaged_store_stops_the_device_which_offers_its_own_backups(d
         assert enrolled(station) == ["Ann"] and client.lands_on("/restore") != "/restore"
 
 
+def test_the_screen_mends_lost_keys_and_keeps_the_data(data, tmp_path):
+    with vault.open_unattended(data) as store:
+        backup.back_up(store, "root", path := tmp_path / "media/stick/own.backup")
+        add_person(store, "Ann")
+    (data / "keys.json").unlink()
+    with switched_on(data) as station:
+        client = Client(create_app(station))
+        assert "data stay as they are" in client.post("/restore", {"file": path}).text
+        client.post("/restore", {"file": path, "restore": path})
+        assert enrolled(station) == ["Ann"]
+
+
 def test_a_restore_that_fails_leaves_the_device_working(administrator, station, tmp_path):
     add_person(station.service.store, "Ann")
     backup.back_up(station.service.store, "root", path := tmp_path / "media/stick/spoilt.backup")

@@ -86,7 +86,10 @@ def _restore(opened: backup.Opened) -> ResponseReturnValue:
     guard = access.new_guard() if opened.by_recovery_code else None
     actor = g.user.name if g.user else AT_THE_SCREEN
     with station().store_closed():
-        restored = backup.restore_opened(opened, station().data, actor, guard, replace=True)
+        if backup.lacks_only_keys(opened, station().data):
+            restored = backup.restore_keys(opened, station().data, actor, guard)
+        else:
+            restored = backup.restore_opened(opened, station().data, actor, guard, replace=True)
         station().adopt(vault.open_with(station().data, opened.key))
     sessions.sign_out()
     g.user = None
@@ -115,6 +118,7 @@ def restore() -> ResponseReturnValue:
             opened=opened,
             is_damaged=False,
             contents=backup.contents(opened),
+            lacks_only_keys=backup.lacks_only_keys(opened, station().data),
             is_own=backup.is_of_this_device(opened, station().data),
             asks_for_guard=opened.by_recovery_code and access.chooses_guard(),
             replaces_store=not access.is_new_device(),

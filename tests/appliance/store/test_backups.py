@@ -167,6 +167,31 @@ def test_damaged_keys_are_an_error_with_a_remedy(store, data, slots):
         vault.open_unattended(data)
 
 
+def test_a_backup_mends_lost_keys_and_leaves_newer_data_and_the_newer_code(store, data, tmp_path):
+    vault.issue_recovery_code(store, "root")
+    backup.back_up(store, "root", tmp_path / "copy")
+    add_person(store, "Ann")
+    code = keys.recovery_code(vault.issue_recovery_code(store, "root"))
+    store.close()
+    (data / "keys.json").write_text("{")
+    assert main(["restore", str(tmp_path / "copy")]) == 0
+    assert names(data) == ["Ann"] and keys.Keys.of(data).unwrap(code)
+
+
+def test_an_erased_case_and_account_stay_erased_over_a_lost_store(store, data, tmp_path):
+    person_id, erased, kept = add_person(store, "Ann"), add_case(store, 1), add_case(store, 2)
+    with store.writing() as db:
+        account_id = accounts.open_for(db, "root", "7", "any", [person_id]).id
+    backup.back_up(store, "root", tmp_path / "copy")
+    erasure.erase_case(store, "root", erased)
+    erasure.erase_account(store, "root", account_id)
+    store.close()
+    (data / "store.db").unlink()
+    restore(tmp_path / "copy", data)
+    with vault.open_unattended(data) as restored, restored.reading() as db:
+        assert db.column("SELECT id FROM cases") == [kept] and accounts.search(db) == []
+
+
 def test_a_backup_replaces_only_an_earlier_one_of_its_own_store(store, data, tmp_path):
     monday, tuesday = tmp_path / "monday", tmp_path / "tuesday"
     for path in (monday, monday, tuesday):

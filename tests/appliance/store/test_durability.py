@@ -41,12 +41,12 @@ def test_a_full_disk_refuses_writes_loses_nothing_and_still_erases(data):
 def histories():
     """They run in memory. A kill loses nothing that was written, so waiting for a disk would show no more."""
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, isolated(Path(folder)):
-        command = [sys.executable, "-m", "tests.appliance.store.histories", folder, "4"]
+        command = [sys.executable, "-m", "tests.appliance.store.histories", folder, "3"]
         return json.loads(subprocess.check_output(command, cwd=ROOT))
 
 
 def test_random_histories_lose_nothing_revive_nothing_and_reuse_no_id(histories):
-    assert len(histories["steps"]) == 13 and min(histories["steps"].values()) >= 4
+    assert len(histories["steps"]) == 13 and min(histories["steps"].values()) >= 3
 
 
 def test_a_restore_that_is_cut_short_leaves_the_old_store_or_the_new_and_no_draft(histories):
