@@ -22,10 +22,13 @@ from webui.language import LOCALES
 
 ROOT = Path(__file__).parents[1]
 ENGLISH_ONLY = (
+    "appliance/bank/clearing.py",
+    "appliance/bank/folders.py",
+    "appliance/bank/intake.py",
+    "appliance/bank/register.py",
     "appliance/batch/**",
     "appliance/cli/**",
     "appliance/site_calibration.py",
-    "appliance/store/backup.py",
     "appliance/system/updates/**",
     "appliance/validation/**",
     "appliance/work/export.py",

@@ -29,10 +29,12 @@ export function offerKeyboard() {
 
   function enter() {
     if (field?.matches("textarea")) return type("\n");
-    const fields = [...(field?.form?.querySelectorAll(TYPED) ?? [])];
+    const fields = [...(field?.form?.querySelectorAll(TYPED) ?? [])].filter((each) => each.checkVisibility());
     const next = fields[fields.indexOf(field) + 1];
-    if (next) next.focus();
-    else field?.form?.requestSubmit();
+    if (next) return next.focus();
+    // As on a real keyboard, the form's first button is pressed, so its name and value are sent.
+    const button = [...(field?.form?.elements ?? [])].find((each) => each.type === "submit");
+    if (!button?.disabled) field?.form?.requestSubmit(button);
   }
 
   function key(text, press, { name, style = "command", pressed } = {}) {
@@ -69,8 +71,8 @@ export function offerKeyboard() {
     if (on) field?.scrollIntoView({ block: "nearest" });
   }
 
-  change(layout, false);
   field = document.querySelector(`:is(${TYPED}):focus`);
+  change(document.querySelector("[data-layout]")?.dataset.layout ?? layout, false);
   // A key must not take the focus from the field.
   for (const each of [board, toggle]) each.addEventListener("mousedown", (event) => event.preventDefault());
   toggle.addEventListener("click", () => show(board.hidden));
