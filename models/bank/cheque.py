@@ -5,7 +5,6 @@ cannot be seen from the ink alone, so the references decide: a signature is part
 """
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from math import log10
 
@@ -14,8 +13,7 @@ from models.bank.parting import NumberedPage, in_reading_order, overlap
 from models.bank.result import ChequeResult
 from models.edits import Edits, PageEdits
 from models.evidence.policy import Policy
-from models.refusals import Blank, Refusal, SeveralSignatures, Unsigned
-from models.signatures.finding import signature_boxes
+from models.refusals import Blank, Refusal
 from models.signatures.profile import SignatureProfile, signatures_of
 from scanner.page import Box, Page
 
@@ -51,13 +49,7 @@ def _singly(profile: SignatureProfile) -> list[SignatureProfile]:
 
 def signatures_on(front: NumberedPage) -> SignatureProfile:
     """Describe every plausible signature. A lone one is described just as a comparison with one person does it."""
-    with suppress(SeveralSignatures):
-        if len((lone := front.profile(front.edits)).signatures) == 1:
-            return lone
-    boxes = signature_boxes(front.page, front.edits)
-    if not (profiles := [profile for box in boxes if (profile := front.described(box, boxes))]):
-        raise Unsigned
-    return _joined(profiles)
+    return front.profile(front.edits)
 
 
 class _Search:
@@ -99,9 +91,9 @@ class _Search:
 
     def part(self, whole: SignatureProfile, partings_left: int = MOST_PARTINGS) -> None:
         """Part a signature that is nobody's, or any if too few were found, and then its parts in turn."""
-        compared = self.signatures[whole]
-        is_someones = compared.has_form_of(compared.nearest) or compared.best.ratio is None
-        if partings_left and (self.is_short or not is_someones) and (parts := self._parts_of(whole)):
+        best = self.signatures[whole].best
+        may_be_someones = best.ratio is None or best.rank > 0
+        if partings_left and (self.is_short or not may_be_someones) and (parts := self._parts_of(whole)):
             del self.signatures[whole]
             self.signatures |= parts
             for each in sorted(parts, key=lambda each: parts[each].best.rank):

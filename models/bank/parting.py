@@ -13,7 +13,7 @@ from models.cleaning.view import Sheet, View
 from models.edits import PageEdits
 from models.evidence.found import PagePlace
 from models.refusals import Refusal
-from models.signatures.finding import find_signatures
+from models.signatures.finding import every_signature
 from models.signatures.profile import SignatureProfile
 from scanner.page import Box, Page
 
@@ -128,8 +128,8 @@ class NumberedPage(NamedTuple):
     edits: PageEdits
 
     def profile(self, edits: PageEdits) -> SignatureProfile:
-        """Describe the signature that is found under these edits, and any more specimens of it."""
-        signatures, boxes = zip(*find_signatures(self.page, edits), strict=True)
+        """Describe every plausible signature that is found under these edits."""
+        signatures, boxes = zip(*every_signature(self.page, edits), strict=True)
         found = tuple(map(PagePlace.of(self.page, self.number).found, boxes))
         return SignatureProfile(signatures, synthetic=self.page.synthetic, found=found)
 

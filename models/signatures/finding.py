@@ -162,13 +162,31 @@ def extract_signature(page: Page) -> Extracted:
     return candidates(page, PageEdits())[0].close_up.extracted()
 
 
+def _plausible(found: list[Candidate]) -> list[Candidate]:
+    best, *others = found
+    likely = [best, *(each for each in others if each.rivals(best) or each.is_specimen_of(best))]
+    return [each for each in likely if each.is_handwriting]
+
+
+def _described(chosen: list[Candidate], edits: PageEdits) -> list[tuple[Signature, Box]]:
+    """Describe some candidates, of which the first is the likeliest, and list them from the top down."""
+    if not chosen:
+        raise Unsigned
+    doubtful = chosen[0].on_form and not edits.crop and chosen[0].promise < BEYOND_DOUBT
+    boxed = [(replace(each.close_up.signature, doubtful=doubtful), each.close_up.box) for each in chosen]
+    return sorted(boxed, key=lambda each: each[1][1::-1])
+
+
 def signature_boxes(page: Page, edits: PageEdits) -> list[Box]:
     """List the boxes on the page of all its plausible signatures, the likeliest first. An unsigned page has none."""
     with suppress(Refusal):
-        best, *others = candidates(page, edits)
-        plausible = [best, *(each for each in others if each.rivals(best) or each.is_specimen_of(best))]
-        return [each.close_up.box for each in plausible if each.is_handwriting]
+        return [each.close_up.box for each in _plausible(candidates(page, edits))]
     return []
+
+
+def every_signature(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]:
+    """Give all the plausible signatures, whoever's they are, from the top down, each with its box on the page."""
+    return _described(_plausible(candidates(page, edits)), edits)
 
 
 def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]:
@@ -177,6 +195,4 @@ def find_signatures(page: Page, edits: PageEdits) -> list[tuple[Signature, Box]]
     specimens = _with_specimens(found)
     if len(specimens) == 1 and any(each.rivals(best) for each in others):
         raise SeveralSignatures
-    doubtful = best.on_form and not edits.crop and best.promise < BEYOND_DOUBT
-    boxed = [(replace(each.close_up.signature, doubtful=doubtful), each.close_up.box) for each in specimens]
-    return sorted(boxed, key=lambda each: each[1][1::-1])
+    return _described(specimens, edits)
