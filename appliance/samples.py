@@ -2,10 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from itertools import pairwise
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from models.edits import Edits, PageEdits
 from models.evidence.opinion import Kind
@@ -43,6 +42,14 @@ class Original:
     @property
     def sha256(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
+
+
+class Repeat(UnusableInput):
+    """A file holds writing that has been given already, which must not count twice."""
+
+
+def repeat_of(earlier: Original) -> Repeat:
+    return Repeat("It repeats {name}, and counts only once. Give other writing.", name=earlier.name)
 
 
 def pages_of(originals: Iterable[Original]) -> Iterator[Page]:
@@ -84,6 +91,18 @@ class PageRecord:
     """Where the signatures lie, or the writing."""
 
 
+class PageAnalysis(NamedTuple):
+    """What the models made of one page on its own."""
+
+    profile: bytes
+    """It is empty if the page has no writing."""
+    words: bytes | None = None
+
+
+PageAnalyses = Mapping[str, PageAnalysis]
+"""Each key is a digest of all that the analysis depends on: the page, its edits, the kind and the model."""
+
+
 @dataclass(frozen=True)
 class Extraction:
     """What is kept of a sample's analysis. It can be made again from the originals."""
@@ -97,6 +116,8 @@ class Extraction:
     profile: bytes = field(repr=False)
     words: bytes | None = field(default=None, repr=False)
     """The index for word spotting."""
+    by_page: PageAnalyses = field(default_factory=dict, repr=False)
+    """With these, a change to one page needs no new analysis of the others."""
 
 
 @dataclass(frozen=True)
@@ -130,24 +151,11 @@ def edits_from_json(given: Mapping[str, Any]) -> Edits:
             lexicon=tuple(each["lexicon"]),
             rejected=tuple(map(tuple, each["rejected"])),
             alone=each.get("alone", False),
+            boxes=tuple(map(tuple, each.get("boxes", ()))),
+            added=each.get("added", False),
         )
         for page, each in given.items()
     }
-
-
-def crop_to_boxes(edits: PageEdits, boxes: Sequence[Box]) -> PageEdits:
-    """Use only what lies in `boxes`, such as a cheque's payee and amount: crop around all, and mask between them."""
-    levels = sorted({level for _, y, _, height in boxes for level in (y, y + height)})
-    left, right = min(box[0] for box in boxes), max(box[0] + box[2] for box in boxes)
-    between = []
-    for top, bottom in pairwise(levels):
-        reached = left
-        spans = sorted((x, x + width) for x, y, width, height in boxes if y <= top and bottom <= y + height)
-        for start, end in [*spans, (right, right)]:
-            if start > reached:
-                between.append((reached, top, start - reached, bottom - top))
-            reached = max(reached, end)
-    return replace(edits, crop=(left, levels[0], right - left, levels[-1] - levels[0]), masks=(*edits.masks, *between))
 
 
 def first_page_with_writing(pages: Sequence[PageRecord]) -> int:

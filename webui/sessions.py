@@ -6,15 +6,30 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from flask import Flask, abort, current_app, g, redirect, request, session, url_for
-from flask.sessions import SecureCookieSessionInterface
+from flask import (
+    Flask,
+    Request,
+    Response,
+    abort,
+    after_this_request,
+    current_app,
+    g,
+    redirect,
+    request,
+    session,
+    url_for,
+)
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
 from appliance.store import users, vault
 from scanner.errors import SamehandError, UsageError
+from webui.language import LANGUAGES
 from webui.protection import MAX_UPLOAD_BYTES, station, upload_size
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -24,6 +39,7 @@ FREE_GUESSES = 5
 FIRST_WAIT_SECONDS = 15
 LONGEST_WAIT_SECONDS = 900
 MAX_THROTTLED = 10_000
+REPLIES_KEPT = 8
 
 
 class Throttled(SamehandError):
@@ -53,12 +69,20 @@ class Throttle:
             self._guesses.pop(key, None)
 
 
+class Reply(NamedTuple):
+    content: bytes
+    status: int
+    headers: list[tuple[str, str]]
+
+
 @dataclass
 class Login:
     user: users.User
     active: float
     held: dict[str, Any] = field(default_factory=dict)
     """This is work in hand, such as a signature card that has been read. It goes with the session."""
+    replies: dict[str, Future[Reply]] = field(default_factory=dict)
+    """These are the replies to the latest forms, by the names that the page gave its requests."""
 
 
 class Cookies(SecureCookieSessionInterface):
@@ -66,6 +90,23 @@ class Cookies(SecureCookieSessionInterface):
 
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        """A restart changes the key. An older cookie then keeps its language and its forms' token, and no sign-in."""
+        opened, serializer = super().open_session(app, request), self.get_signing_serializer(app)
+        if (
+            opened is not None
+            and not opened
+            and serializer
+            and (cookie := request.cookies.get(self.get_cookie_name(app)))
+        ):
+            with suppress(ValueError, TypeError, AttributeError):
+                unsigned = serializer.loads_unsafe(cookie)[1]
+                if isinstance(unsigned.get("csrf"), str):
+                    opened["csrf"] = unsigned["csrf"]
+                if unsigned.get("language") in LANGUAGES:
+                    opened["language"] = unsigned["language"]
+        return opened
 
 
 def _logins() -> dict[str, Login]:
@@ -143,6 +184,25 @@ def entrance() -> str:
         return "access.login" if users.has_administrator(db) else "access.setup"
 
 
+def _earlier_reply() -> Response | None:
+    """If this form is being sent again because its reply was lost, return that reply, so that nothing is done twice."""
+    if not (g.user and (name := request.headers.get("X-Request"))):
+        return None
+    replies, ours = _logins()[session["login"]].replies, Future[Reply]()
+    if (first := replies.setdefault(name, ours)) is not ours:
+        return Response(*first.result())
+    for old in list(replies)[:-REPLIES_KEPT]:
+        replies.pop(old, None)
+
+    @after_this_request
+    def keep(response: Response) -> Response:
+        response.direct_passthrough = False
+        ours.set_result(Reply(response.get_data(), response.status_code, list(response.headers)))
+        return response
+
+    return None
+
+
 def guard() -> ResponseReturnValue | None:
     """Runs before every page. A view without a rule fails, so none is open by mistake."""
     if request.endpoint in (None, "static"):
@@ -163,4 +223,5 @@ def guard() -> ResponseReturnValue | None:
         foreign = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
         if foreign or not hmac.compare_digest(request.form.get("csrf", "").encode(), csrf_token().encode()):
             raise UsageError("This page had expired, so nothing was done. Try again.")
+        return _earlier_reply()
     return None

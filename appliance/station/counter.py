@@ -2,33 +2,38 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Literal, Protocol
 
 from appliance.cheques import Cheque
-from appliance.samples import Original, crop_to_boxes
+from appliance.samples import Original
 from appliance.settings import Settings
-from appliance.station.visit import Activity, Part, Side, Visit
+from appliance.station import filing, intake
+from appliance.station.states import SIDES, Answered, Collecting, Interrupted, Refused, Side, State, Working
+from appliance.station.visit import Part, Presented, Visit
 from appliance.store import cases, people
 from appliance.store.bank import accounts, refusals
 from appliance.store.database import Conflict, NotFound
-from appliance.work import casework, cheque_jobs, cheques, jobs
+from appliance.work.editing import crop_to_boxes
 from appliance.work.service import Service
-from appliance.workers import WorkerCrashed, Workers
+from appliance.workers import Workers
 from firmware.panel import Panel
 from models.edits import PageEdits
+from models.evidence.light import Light
 from models.evidence.opinion import Kind
 from scanner.devices import Progress, Scanner
-from scanner.devices.faults import Cancelled
+from scanner.devices.faults import Cancelled, cancelled
 from scanner.errors import SamehandError, ScannerFault, UnusableInput
 from scanner.page import Box
 
-BUTTONS = "panel:buttons"
 UNFINISHED_VISIT_FACTOR = 5
 """An unfinished visit is kept this many times longer than a result, since the customer may be writing."""
-MAX_FILES = 100
+ANALYSING = Working("analysing")
+
+Step = Callable[[Visit, State], None]
+"""A change to a visit, which is also told the state that the visit was in before the work began."""
 
 
 class CounterHost(Protocol):
@@ -127,164 +132,131 @@ class Counter:
             with self._host.service.store.reading() as db:
                 if visit.person:
                     people.get(db, visit.person.id)
-                if visit.account and accounts.get(db, visit.account.id).signatories != visit.account.signatories:
+                account = visit.presented.account if visit.presented else None
+                if account and accounts.get(db, account.id).signatories != account.signatories:
                     self.clear(visit)
-                if visit.last_case_id:
-                    cases.summary(db, visit.last_case_id)
+                for case in visit.tries:
+                    cases.summary(db, case.id)
         except NotFound:
             self.clear(visit)
 
-    def _begin(self, clerk: str | None, step: Callable[[Visit], None], activity: Activity = "analysing") -> None:
+    def _move(self, visit: Visit, state: State) -> None:
+        with self._changed:
+            visit.enter(state)
+            self.publish_state()
+
+    def _begin(self, clerk: str | None, step: Step, working: Working = ANALYSING) -> None:
         """Take the old answer down, then do `step` and all that follows from it in the background."""
         with self._changed:
-            visit = self.visit
+            visit, before = self.visit, self.visit.state
             if visit.activity:
                 raise Conflict("The counter is still working. Wait, or cancel.")
             visit.clerk = clerk if visit.empty else visit.clerk or clerk
-            visit.case = visit.problem = None
-            visit.activity, visit.progress = activity, (0, 0.0)
             visit.cancel.clear()
-            self.publish_state()
-        threading.Thread(target=self._work, args=(visit, step), daemon=True).start()
+            self._move(visit, working)
+        threading.Thread(target=self._work, args=(visit, step, before), daemon=True).start()
 
-    def _work(self, visit: Visit, step: Callable[[Visit], None]) -> None:
+    def _work(self, visit: Visit, step: Step, before: State) -> None:
+        """Do a step, and leave the visit in the state that it leads to, whatever goes wrong."""
+        after: State
         try:
             self.service.check_health()
-            step(visit)
-            visit.side = None
-            for part in (*visit.parts["known"], *visit.parts["questioned"]):
-                if not (part.extraction or part.problem or visit.cancel.is_set()):
-                    self._analyse(visit, part)
-            if visit.complete and not visit.cancel.is_set():
-                visit.activity = "comparing"
-                self.publish_state()
-                with refusals.counted(self.service.store):
-                    (self._judge_cheque if visit.cheque else self._compare)(visit)
+            step(visit, before)
+            after = self._settle(visit)
         except Cancelled:
-            visit.side = None
+            after = Interrupted() if visit.all_parts or visit.against else Collecting()
+        except ScannerFault as fault:
+            after = Interrupted(fault, visit.side)
         except SamehandError as error:
-            visit.problem = error
+            after = Interrupted(error)
         except Exception:
             logging.getLogger(__name__).exception("The counter's work failed")
-            visit.problem = SamehandError("Something went wrong inside samehand. Try again, and report it if it stays.")
-        finally:
-            with self._changed:
-                visit.activity = None
-                self.publish_state()
+            after = Interrupted(
+                SamehandError("Something went wrong inside samehand. Try again, and report it if it stays.")
+            )
+        self._move(visit, after)
 
-    def _analyse(self, visit: Visit, part: Part, arriving: Iterable[Original] | None = None) -> None:
-        worker = self._host.counter_worker
-        part.extraction = part.problem = None
+    def _settle(self, visit: Visit) -> State:
+        """Analyse whatever is unread, and compare if both sides are then there."""
+        for side in SIDES:
+            for part in visit.parts[side]:
+                if not (part.outcome or visit.cancel.is_set()):
+                    intake.analyse(self._host.counter_worker, self.service.store, visit, visit.parts[side], part)
+        if visit.cancel.is_set():
+            raise cancelled()
+        if not visit.complete:
+            return Collecting()
+        self._move(visit, Working("comparing"))
         try:
-            feed = part.originals if arriving is None else arriving
-            job = (cheque_jobs.extract,) if visit.account else (jobs.extract, visit.kind)
             with refusals.counted(self.service.store):
-                part.extraction = worker.call(*job, part.edits, feed=feed, cancel=visit.cancel)
-            part.pages = part.extraction.pages
-        except (UnusableInput, WorkerCrashed) as error:
-            part.problem = error
-            for _ in arriving or ():
-                pass  # The rest of the stack is kept too.
-            with suppress(UnusableInput, WorkerCrashed):
-                part.pages = worker.call(jobs.page_records_of, part.originals)
-
-    def _compare(self, visit: Visit) -> None:
-        fresh = [part.sample for part in (*visit.parts["questioned"], *visit.parts["known"])]
-        person_id = visit.person.id if visit.person else None
-        unfiled = casework.compare_samples(self.service, fresh[0], fresh[1:], person_id, visit.one_hand)
-        if not visit.cancel.is_set():
-            actor = visit.clerk or BUTTONS
-            visit.case = casework.file_case(self.service, actor, fresh, unfiled, person_id, "", visit.last_case_id)
-            visit.last_case_id = visit.case.id
-
-    def _judge_cheque(self, visit: Visit) -> None:
-        assert visit.cheque
-        service, sample = self.service, visit.parts["questioned"][0].sample
-        terms = cheques.terms_of(service, visit.cheque.account)
-        files, found = jobs.EditedFiles(sample.originals, sample.edits), sample.extraction.profile
-        judged = service.workers.call(cheque_jobs.judge, files, terms.stored_mandate, terms.policy, found)
-        if not visit.cancel.is_set():
-            actor, earlier = visit.clerk or BUTTONS, visit.last_case_id
-            filed = cheques.file_cheque(service, actor, visit.cheque, terms, sample, judged, supersedes=earlier)
-            with service.store.reading() as db:
-                visit.case = cases.get(db, filed.case_id)
-            visit.last_case_id = filed.case_id
-
-    def _part_to_fill(self, visit: Visit, side: Side, resuming: bool = False) -> Part:
-        """New pages take the place of refused ones, and add to good ones."""
-        if side == "known" and visit.account:
-            raise Conflict("A cheque is compared with its account's signatures. Remove the account to scan others.")
-        visit.one_hand = False
-        parts = visit.parts[side] = [part for part in visit.parts[side] if not part.problem]
-        if sum(len(part.originals) for part in parts) >= MAX_FILES:
-            raise UnusableInput("There are too many files. Use at most {count}.", count=MAX_FILES)
-        if not parts or (side == "known" and not resuming):
-            parts.append(Part())
-        return parts[-1]
+                case = filing.answer(self.service, visit)
+        except UnusableInput as refusal:
+            return Refused(refusal)
+        visit.tries += (case,)
+        return Answered(case)
 
     def upload(self, clerk: str, side: Side, originals: Sequence[Original]) -> None:
-        def step(visit: Visit) -> None:
-            visit.side = side
-            if side == "known":
-                # All parts are made before any is analysed, so that a refused file is shown and not replaced.
-                for original in originals:
-                    self._part_to_fill(visit, side).originals.append(original)
-            else:
-                part = self._part_to_fill(visit, side)
-                part.originals += originals
-                part.extraction = None
+        def step(visit: Visit, before: State) -> None:
+            replaced = intake.replaced_by_new_pages(visit, side, before)
+            kept = [part for part in visit.parts[side] if part not in replaced]
+            visit.put(side, [*kept, *(Part([original]) for original in originals)])
 
-        self._begin(clerk, step)
+        with self._changed:
+            intake.check_room(self.visit, side, len(originals))
+            self._begin(clerk, step, Working("analysing", side))
 
     def scan(self, clerk: str | None, side: Side, scanner: Scanner) -> None:
-        self._begin(clerk, lambda visit: self._scan_side(visit, side, scanner), "scanning")
+        with self._changed:
+            intake.check_room(self.visit, side, 1)
+            self._begin(
+                clerk, lambda visit, before: self._scan(visit, before, side, scanner), Working("scanning", side)
+            )
 
-    def _scan_side(self, visit: Visit, side: Side, scanner: Scanner) -> None:
-        part = self._part_to_fill(visit, side, resuming=visit.side == side)
-        visit.side = side
-        before = replace(part, originals=list(part.originals))
-        try:
-            self._scan_into(visit, part, scanner)
-        except Cancelled:
-            vars(part).update(vars(before))
-            raise
-        finally:
-            visit.parts[side] = [each for each in visit.parts[side] if each.originals]
-
-    def _scan_into(self, visit: Visit, part: Part, scanner: Scanner) -> None:
-        """Each page is analysed while the next is scanned. The pages before a fault are kept."""
-        faults = []
-
-        def progress(page: int, done: float) -> None:
-            if (page, int(done * 10)) != (visit.progress[0], int(visit.progress[1] * 10)):
-                visit.progress = page, done
-                self.publish_state()
-
-        def arriving() -> Iterator[Original]:
-            yield from list(part.originals)
-            try:
-                for original in self._host.scan(scanner, progress, visit.cancel, len(part.originals)):
-                    part.originals.append(original)
-                    yield original
-            except ScannerFault as fault:
-                faults.append(fault)
-            visit.activity = "analysing"
-            self.publish_state()
-
-        with closing(arriving()) as pages:  # type: ignore[type-var]
-            self._analyse(visit, part, pages)
+    def _scan(self, visit: Visit, before: State, side: Side, scanner: Scanner) -> None:
+        """Scan a job as a new part, or as the rest of one that a fault broke off. If no page comes, nothing changes."""
+        replaced, part = intake.replaced_by_new_pages(visit, side, before), Part()
+        if isinstance(before, Interrupted) and (begun := [each for each in visit.accepted(side) if each.is_broken_off]):
+            replaced, part = [*replaced, begun[0]], replace(begun[0], originals=list(begun[0].originals))
+        kept = [each for each in visit.parts[side] if each not in replaced]
+        faults: list[ScannerFault] = []
+        with closing(self._arriving(visit, side, part, scanner, faults)) as pages:
+            intake.analyse(self._host.counter_worker, self.service.store, visit, kept, part, pages)
+        if part.originals:
+            part.is_broken_off = bool(faults)
+            visit.put(side, [*kept, part])
         if faults:
             raise faults[0]
+
+    def _arriving(
+        self, visit: Visit, side: Side, part: Part, scanner: Scanner, faults: list[ScannerFault]
+    ) -> Generator[Original, None, None]:
+        """Yield a part's pages as they are scanned, so that each is analysed while the next is. A fault ends them."""
+
+        def progress(page: int, done: float) -> None:
+            if (state := Working("scanning", side, page, int(done * 10) / 10)) != visit.state:
+                self._move(visit, state)
+
+        yield from list(part.originals)
+        try:
+            for original in self._host.scan(scanner, progress, visit.cancel, len(part.originals)):
+                part.originals.append(original)
+                yield original
+        except Cancelled:
+            raise
+        except ScannerFault as fault:
+            faults.append(fault)
+        self._move(visit, Working("analysing", side))
 
     def pick(self, clerk: str, person_id: int) -> None:
         with self.service.store.reading() as db:
             person = people.get(db, person_id)
+        self._begin(clerk, lambda visit, _: visit.compare_with(person))
 
-        def step(visit: Visit) -> None:
-            visit.person, visit.parts["known"], visit.one_hand = person, [], False
-            visit.set_cheque(None, None)
-
-        self._begin(clerk, step)
+    def adopt_enrolled(self, person: people.Person) -> None:
+        """Put the person whom the known parts have just been enrolled as in their place. The answer stands."""
+        with self._changed:
+            self.visit.against, self.visit.parts["known"] = person, []
+            self.publish_state()
 
     def present(self, clerk: str, cheque: Cheque, scanner: Scanner | None) -> None:
         """Judge the questioned sample as a cheque on an account. With a scanner, scan it now unless it is there."""
@@ -294,80 +266,81 @@ class Counter:
             account.check_open()
         scanner = None if self.visit.parts["questioned"] else scanner
 
-        def step(visit: Visit) -> None:
+        def step(visit: Visit, before: State) -> None:
             if visit.kind != "signature":
-                self._change_kind(visit, "signature")
-            visit.person, visit.parts["known"] = None, []
-            visit.set_cheque(cheque, account)
+                visit.change_kind("signature")
+            visit.compare_with(Presented(replace(cheque, account=account.number), account))
             if scanner:
-                self._scan_side(visit, "questioned", scanner)
+                self._scan(visit, before, "questioned", scanner)
 
-        self._begin(clerk, step, "scanning" if scanner else "analysing")
+        self._begin(clerk, step, Working("scanning", "questioned") if scanner else ANALYSING)
 
     def discard(self, clerk: str, side: Side) -> None:
-        def step(visit: Visit) -> None:
-            visit.parts[side] = []
-            if side == "known":
-                visit.person = None
-                visit.set_cheque(None, None)
-
-        self._begin(clerk, step)
-
-    def _change_kind(self, visit: Visit, kind: Kind) -> None:
-        visit.kind, visit.one_hand = kind, False
-        visit.set_cheque(None, None)
-        for part in (*visit.parts["known"], *visit.parts["questioned"]):
-            part.extraction, part.problem, part.edits = None, None, {}
+        self._begin(clerk, lambda visit, _: visit.compare_with(None) if side == "known" else visit.put(side, []))
 
     def set_kind(self, clerk: str | None, kind: Kind) -> None:
-        """The same sheets are looked at again in the other mode."""
         with self._changed:
             if self.visit.empty:
                 self.visit.kind = kind
                 self.publish_state()
             elif kind != self.visit.kind:
-                self._begin(clerk, lambda visit: self._change_kind(visit, kind))
+                self._begin(clerk, lambda visit, _: visit.change_kind(kind))
 
     def mark(self, clerk: str, part: Part, page: int, boxes: Sequence[Box]) -> None:
         """Use only what is in `boxes` on this page, or all of it again if there are none."""
-        self._edit(clerk, part, page, crop_to_boxes(PageEdits(), boxes) if boxes else None)
+        self._edit(clerk, part, page, crop_to_boxes(PageEdits(), boxes))
 
     def leave_out(self, clerk: str, part: Part, page: int) -> None:
-        """Use nothing on this page, such as one that is in another hand."""
-        self._edit(clerk, part, page, PageEdits(masks=((0, 0, part.pages[page].width, part.pages[page].height),)))
+        """Use nothing on this page, such as one that is in another hand. A part with no other page is removed."""
+        if len(part.pages) > 1:
+            self._edit(clerk, part, page, PageEdits(masks=((0, 0, part.pages[page].width, part.pages[page].height),)))
+        else:
+            self._begin(clerk, lambda visit, _: visit.remove(part))
 
-    def _edit(self, clerk: str, part: Part, page: int, edits: PageEdits | None) -> None:
-        def step(visit: Visit) -> None:
-            others = {number: each for number, each in part.edits.items() if number != page}
-            part.edits = others | ({page: edits} if edits else {})
-            part.extraction = part.problem = None
+    def _edit(self, clerk: str, part: Part, page: int, edits: PageEdits) -> None:
+        def step(visit: Visit, before: State) -> None:
+            part.edits = {number: each for number, each in {**part.edits, page: edits}.items() if each != PageEdits()}
+            part.outcome = None
 
         self._begin(clerk, step)
 
     def go_on(self, clerk: str) -> None:
         """Compare what is there. After a finding of several hands, this is the clerk's word that it is one."""
-        doubted = bool((case := self.visit.case) and case.answer.result.doubt)
 
-        def step(visit: Visit) -> None:
-            visit.one_hand = visit.one_hand or doubted
+        def step(visit: Visit, before: State) -> None:
+            if isinstance(before, Answered) and before.case.answer.result.doubt:
+                visit.one_hand = True
 
         self._begin(clerk, step)
 
-    def close(self, clerk: str, status: Literal["finished", "referred"]) -> None:
-        visit = self.visit
-        if visit.case:
-            with self.service.store.writing() as db:
-                if cases.summary(db, visit.case.id).status != "concluded":
-                    cases.set_status(db, clerk, visit.case.id, status)
-        self.clear(visit)
+    def finish(self, clerk: str) -> None:
+        """End the visit. An amber case leaves the examiners' queue, and a red one never does."""
+        with self.locked_visit() as visit:
+            if visit.case and visit.case.light is not Light.RED:
+                self._set_status(clerk, visit.case.id, "finished")
+            self.clear()
+
+    def refer(self, clerk: str) -> None:
+        """End the visit, and hand its case, or the pages that were refused, to an examiner."""
+        with self.locked_visit() as visit:
+            if visit.case:
+                self._set_status(clerk, visit.case.id, "referred")
+            elif visit.refusal:
+                filing.refer_unanswered(self.service, clerk, visit, visit.refusal)
+            else:
+                raise Conflict("There is nothing to refer yet. Give the samples first.")
+            self.clear()
+
+    def _set_status(self, clerk: str, case_id: int, status: Literal["finished", "referred"]) -> None:
+        with self.service.store.writing() as db:
+            if cases.summary(db, case_id).status != "concluded":
+                cases.set_status(db, clerk, case_id, status)
 
     def press_scan(self, scanner: Scanner, clerk: str | None = None) -> None:
         """Scan the known sheet, then the questioned one. After an answer, begin the next customer's visit."""
         with self._changed:
             if self.visit.case:
                 self.clear()
-            elif self.visit.pair_refused:
-                self.visit.parts["questioned"] = []  # This sheet is another try.
             if not self.visit.activity:
                 self.scan(clerk, self.visit.next_side, scanner)
 

@@ -2,33 +2,55 @@
 
 import secrets
 import threading
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from appliance.cheques import Cheque
 from appliance.pictures import Outlines
-from appliance.samples import Extraction, Original, PageRecord, Sample, first_page_with_writing
+from appliance.samples import Extraction, Original, PageAnalyses, PageRecord, Sample, first_page_with_writing
+from appliance.station.states import (
+    SIDES,
+    Activity,
+    Answered,
+    Collecting,
+    Interrupted,
+    Refused,
+    Side,
+    State,
+    Working,
+    may_follow,
+)
 from appliance.store.bank.accounts import Account
 from appliance.store.cases import Case
 from appliance.store.people import Person
 from models.edits import Edits
+from models.evidence.light import Light
 from models.evidence.opinion import Kind
-from scanner.errors import SamehandError, UnusableInput
-
-Side = Literal["known", "questioned"]
-Activity = Literal["scanning", "analysing", "comparing"]
+from scanner.errors import SamehandError
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
-    """A file or a scan job. It keeps its pages when it is refused, so that a box or another mode can save it."""
+    """A file or a scan job. One that is refused is set aside with its pages, so that a box or a mode can save it."""
 
     originals: list[Original] = field(default_factory=list)
     edits: Edits = field(default_factory=dict)
-    extraction: Extraction | None = None
-    problem: SamehandError | None = None
+    outcome: Extraction | SamehandError | None = None
+    """It is None until the part has been analysed under its present edits."""
     pages: tuple[PageRecord, ...] = ()
     """Empty if the files cannot be decoded."""
+    by_page: PageAnalyses = field(default_factory=dict)
+    """These are the analyses of its pages so far, which an edit to one page leaves valid for the others."""
+    is_broken_off: bool = False
+    """A fault ended its scan, so the rest of the stack may follow."""
+
+    @property
+    def extraction(self) -> Extraction | None:
+        return self.outcome if isinstance(self.outcome, Extraction) else None
+
+    @property
+    def problem(self) -> SamehandError | None:
+        return self.outcome if isinstance(self.outcome, SamehandError) else None
 
     @property
     def sample(self) -> Sample:
@@ -36,9 +58,18 @@ class Part:
         return Sample(tuple(self.originals), self.extraction, self.edits)
 
 
-def _position(side: Side, index: int) -> int:
-    """Return a part's position among the samples of the visit's case."""
-    return index + 1 if side == "known" else 0
+class Presented(NamedTuple):
+    """A cheque, with the account that it is drawn on."""
+
+    cheque: Cheque
+    account: Account
+
+
+class PartPage(NamedTuple):
+    """A page of one of a side's parts."""
+
+    part: int
+    page: int
 
 
 @dataclass
@@ -47,79 +78,160 @@ class Visit:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     clerk: str | None = None
     """None while only the buttons have been used."""
-    person: Person | None = None
-    cheque: Cheque | None = None
-    account: Account | None = None
-    """With its `cheque`, this takes the place of a person and of known parts."""
-    parts: dict[Side, list[Part]] = field(default_factory=lambda: {"known": [], "questioned": []})
-    """Each known part is a sample of its own. There is at most one questioned part."""
-    activity: Activity | None = None
-    side: Side | None = None
-    """Where the activity is, or where a scanner fault interrupted it."""
-    progress: tuple[int, float] = (0, 0.0)
-    problem: SamehandError | None = None
+    state: State = field(default_factory=Collecting)
+    against: Person | Presented | None = None
+    """This is whose enrolled samples are used. A person may have known parts too, and a cheque has none."""
+    parts: dict[Side, list[Part]] = field(default_factory=lambda: {side: [] for side in SIDES})
+    """Each known part is a sample of its own. The questioned ones make one sample together."""
     one_hand: bool = False
     """The clerk has confirmed that the present samples are each in one hand."""
-    case: Case | None = None
-    """The answer for the samples as they are now."""
-    last_case_id: int | None = None
+    tries: tuple[Case, ...] = ()
+    """These are the cases that the visit has given, oldest first."""
     cancel: threading.Event = field(default_factory=threading.Event)
+
+    def enter(self, state: State) -> None:
+        assert may_follow(self.state, state), (self.state, state)
+        self.state = state
+
+    def snapshot(self) -> "Visit":
+        """Return a copy that a page can be drawn from while the work goes on."""
+        return replace(self, parts={side: list(map(replace, parts)) for side, parts in self.parts.items()})
+
+    @property
+    def activity(self) -> Activity | None:
+        state = self.state
+        return state.activity if isinstance(state, Working) else None
+
+    @property
+    def case(self) -> Case | None:
+        state = self.state
+        return state.case if isinstance(state, Answered) else None
+
+    @property
+    def problem(self) -> SamehandError | None:
+        state = self.state
+        return state.problem if isinstance(state, Interrupted | Refused) else None
+
+    @property
+    def side(self) -> Side | None:
+        """Where pages are arriving, or were until a fault."""
+        state = self.state
+        return state.side if isinstance(state, Working | Interrupted) else None
+
+    @property
+    def person(self) -> Person | None:
+        return self.against if isinstance(self.against, Person) else None
+
+    @property
+    def presented(self) -> Presented | None:
+        return self.against if isinstance(self.against, Presented) else None
+
+    @property
+    def last_case_id(self) -> int | None:
+        return self.tries[-1].id if self.tries else None
+
+    @property
+    def earlier_red(self) -> Case | None:
+        """This is an earlier try that lit red, and that waits for an examiner whatever came after it."""
+        return next((each for each in self.tries[:-1] if each.light is Light.RED), None)
+
+    @property
+    def all_parts(self) -> list[Part]:
+        return [part for side in SIDES for part in self.parts[side]]
 
     @property
     def empty(self) -> bool:
-        return not (self.person or self.account or self.activity or self.problem or any(self.parts.values()))
+        return isinstance(self.state, Collecting) and not (self.against or self.all_parts or self.tries)
+
+    def accepted(self, side: Side) -> list[Part]:
+        return [part for part in self.parts[side] if part.extraction]
+
+    def set_aside(self, side: Side) -> list[Part]:
+        return [part for part in self.parts[side] if part.problem]
 
     def ready(self, side: Side) -> bool:
-        parts = self.parts[side]
-        return bool(parts or (side == "known" and (self.person or self.account))) and all(
-            part.extraction for part in parts
-        )
-
-    def set_cheque(self, cheque: Cheque | None, account: Account | None) -> None:
-        """Begin or stop judging against an account. A cheque is read in its own way, so it is analysed again."""
-        if (account is None) != (self.account is None):
-            for part in self.parts["questioned"]:
-                part.extraction = part.problem = None
-        self.cheque, self.account = cheque, account
-
-    def outlines(self, side: Side, index: int, page: int) -> Outlines:
-        """Return what the answer marks on a page of a part or, until there is an answer, what was found there."""
-        if self.case:
-            return self.case.outlines(_position(side, index), page)
-        return Outlines(tuple(self.parts[side][index].pages[page].found))
-
-    def page_to_show(self, side: Side, index: int) -> int:
-        if self.case:
-            return self.case.page_to_show(_position(side, index))
-        return first_page_with_writing(self.parts[side][index].pages)
-
-    def stamp(self, side: Side, index: int) -> int:
-        """Return a number that changes whenever a part's picture would."""
-        part, page = self.parts[side][index], self.page_to_show(side, index)
-        return abs(hash((*part.originals[:1], repr(part.pages), self.outlines(side, index, page))))
+        has_writing = self.accepted(side) or (side == "known" and self.against)
+        return bool(has_writing) and all(part.outcome for part in self.parts[side])
 
     @property
     def complete(self) -> bool:
-        return self.ready("known") and self.ready("questioned")
+        return all(map(self.ready, SIDES))
 
     @property
     def troubled(self) -> bool:
-        return bool(self.problem or any(part.problem for parts in self.parts.values() for part in parts))
+        return bool(self.problem or any(map(self.set_aside, SIDES)))
 
     @property
-    def pair_refused(self) -> bool:
-        """Each side could be judged, but not the two together."""
-        return self.complete and isinstance(self.problem, UnusableInput)
+    def can_go_on(self) -> bool:
+        """The work was stopped, and there are pages to go on with."""
+        unread = any(not part.outcome for part in self.all_parts)
+        has_pages = unread or self.complete or bool(self.side and self.ready(self.side))
+        return isinstance(self.state, Interrupted) and has_pages
 
     @property
-    def interrupted(self) -> bool:
-        """A fault or Cancel stopped the work, and there are pages to go on with."""
-        parts = [*self.parts["known"], *self.parts["questioned"]]
-        unread = any(not (part.extraction or part.problem) for part in parts)
-        stopped = unread or self.complete or bool(self.side and self.ready(self.side))
-        return stopped and not (self.activity or self.case or self.pair_refused)
+    def refusal(self) -> SamehandError | None:
+        """This is why there is no answer, if there are questioned pages that an examiner could look at instead."""
+        if isinstance(self.state, Refused):
+            return self.state.problem
+        if not (isinstance(self.state, Collecting) and any(part.pages for part in self.parts["questioned"])):
+            return None
+        lacking = (side for side in reversed(SIDES) if not self.ready(side))
+        return next((part.problem for side in lacking for part in self.set_aside(side) if part.pages), None)
 
     @property
     def next_side(self) -> Side:
         """Where the scan button's sheet goes."""
         return self.side or ("questioned" if self.ready("known") else "known")
+
+    def put(self, side: Side, parts: list[Part]) -> None:
+        """Change a side's parts. The clerk's word for one hand was about the old ones."""
+        self.parts[side], self.one_hand = parts, False
+
+    def remove(self, part: Part) -> None:
+        for side in SIDES:
+            self.put(side, [each for each in self.parts[side] if each is not part])
+
+    def compare_with(self, against: Person | Presented | None) -> None:
+        """Put a person, an account or nobody on the known side. A cheque is read in its own way, so afresh."""
+        if isinstance(against, Presented) != bool(self.presented):
+            for part in self.parts["questioned"]:
+                part.outcome = None
+        self.against = against
+        self.put("known", [])
+
+    def change_kind(self, kind: Kind) -> None:
+        """Have the same sheets looked at again in the other mode, in which there are no cheques."""
+        self.kind, self.one_hand, self.against = kind, False, self.person
+        for part in self.all_parts:
+            part.outcome, part.edits = None, {}
+
+    def places(self, side: Side) -> list[PartPage]:
+        """List all the pages of a side that can be marked."""
+        return [PartPage(at, page) for at, part in enumerate(self.parts[side]) for page in range(len(part.pages))]
+
+    def outlines(self, side: Side, index: int, page: int) -> Outlines:
+        """Return what the answer marks on a page of a part or, where it has none, what was found there."""
+        part, case, used = self.parts[side][index], self.case, self.accepted(side)
+        if not (case and part in used):
+            return Outlines(tuple(part.pages[page].found))
+        before = used[: used.index(part)]
+        if side == "known":
+            return case.outlines(1 + len(before), page)
+        return case.outlines(0, sum(len(each.pages) for each in before) + page)
+
+    def page_to_show(self, side: Side, index: int) -> int:
+        """Return the first page of a part that holds a second hand, or else the first with writing."""
+        pages = self.parts[side][index].pages
+        doubted = (page for page in range(len(pages)) if self.outlines(side, index, page).other_hand)
+        return next(doubted, first_page_with_writing(pages))
+
+    def part_to_show(self, side: Side) -> int | None:
+        """Return the part with a second hand, or else the writing in question or the latest known part."""
+        used = [index for index, part in enumerate(self.parts[side]) if part.extraction]
+        doubted = [index for index in used if self.outlines(side, index, self.page_to_show(side, index)).other_hand]
+        return next(iter(doubted or (used[::-1] if side == "known" else used)), None)
+
+    def stamp(self, side: Side, index: int) -> int:
+        """Return a number that changes whenever a part's picture would."""
+        part, page = self.parts[side][index], self.page_to_show(side, index)
+        return abs(hash((*part.originals[:1], repr(part.pages), self.outlines(side, index, page))))

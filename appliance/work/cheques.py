@@ -33,6 +33,15 @@ class Terms:
     policy: Policy
 
     @property
+    def enrolled(self) -> list[samples.StoredSample]:
+        """These are the references in the order in which a case holds them."""
+        return [each.sample for theirs in self.references for each in theirs]
+
+    @property
+    def sole_signatory(self) -> int | None:
+        return self.account.signatories[0].id if len(self.account.signatories) == 1 else None
+
+    @property
     def stored_mandate(self) -> StoredMandate:
         names = [person.name for person in self.account.signatories]
         profiles = [[each.profile for each in theirs] for theirs in self.references]
@@ -116,7 +125,7 @@ def _check_unchanged(db: Transaction, terms: Terms) -> None:
     before, present = terms.account, accounts.get(db, terms.account.id)
     present.check_open()
     mandates = {(each.rule, each.incomplete, *(person.id for person in each.signatories)) for each in (before, present)}
-    in_use = all(samples.get(db, each.sample.id).enrolled for theirs in terms.references for each in theirs)
+    in_use = all(samples.get(db, each.id).enrolled for each in terms.enrolled)
     if len(mandates) > 1 or not in_use:
         raise Conflict(
             "The mandate of account {number} has just changed. Judge the cheque again.", number=before.number
@@ -134,6 +143,7 @@ def file_cheque(
     is_listed: bool = False,
     reference: str = "",
     supersedes: int | None = None,
+    refers_red: bool = False,
 ) -> Filed:
     """Store a judged cheque as a case, in one transaction.
 
@@ -142,7 +152,7 @@ def file_cheque(
     """
     account, digest = terms.account, file_sha256(sample.originals)
     cheque = replace(cheque, account=account.number, item=checked(cheque.item))
-    enrolled = [each.sample for theirs in terms.references for each in theirs]
+    enrolled, reference = terms.enrolled, reference or cheque.item
     with service.store.writing(sample.size) as db:
         if (cheque.item or is_listed) and (filed := filed_before(db, cheque, digest, judged.image_sha256)):
             return filed
@@ -153,9 +163,8 @@ def file_cheque(
         result = under_amount_policy(result, cheque.amount, service.settings)
         answer = answer_under(terms.policy, result, [sample.edits, *(each.edits for each in enrolled)])
         ids = [samples.add(db, actor, replace(sample, extraction=judged.extraction)), *(each.id for each in enrolled)]
-        sole_signatory = account.signatories[0].id if len(account.signatories) == 1 else None
         presentment = Presentment(cheque, account.id, terms.recorded_mandate, digest, judged.image_sha256)
-        case_id = cases.add(db, actor, ids, answer, sole_signatory, reference or cheque.item, presentment)
+        case_id = cases.add(db, actor, ids, answer, terms.sole_signatory, reference, presentment, refers_red)
         if supersedes:
             cases.supersede(db, actor, supersedes, case_id)
         return Filed(case_id, is_new=True)

@@ -1,22 +1,27 @@
 """The jobs that decode a user's file, which the server runs in worker processes."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 import cv2
 
 from appliance.pictures import BOLD, NO_OUTLINES, Outlines, picture_of, pixels_of
-from appliance.samples import Extraction, Original, PageRecord, pages_of
+from appliance.samples import Extraction, Original, PageAnalyses, PageAnalysis, PageRecord, pages_of
 from appliance.workers import checkpoint
 from models.analysis import analyse, explain
-from models.edits import Edits
+from models.edits import Edits, PageEdits
 from models.evidence.explanation import Explanation
 from models.evidence.opinion import Kind
 from models.evidence.profile import Profile
+from models.evidence.system import written_pages
 from models.features.letters.sample import PageReading
-from models.systems import SYSTEMS
+from models.manifest import extraction_version
+from models.refusals import Blank
+from models.systems import SYSTEMS, profile_from_bytes
 from models.text import spotting
 from scanner.errors import UnusableInput
 from scanner.page import Box, Page, Raster
@@ -24,6 +29,7 @@ from scanner.page import Box, Page, Raster
 THUMBNAIL_PIXELS, SCREEN_PIXELS, ZOOM_PIXELS = 900, 1200, 3600
 """The longer side of a page that is shown beside others, of one shown alone, and of one that is zoomed in on."""
 PRINT_DPI = 200
+NO_WRITING = PageAnalysis(b"")
 
 
 class EditedFiles(NamedTuple):
@@ -39,9 +45,16 @@ class DecodedPages:
     def __init__(self, originals: Iterable[Original]) -> None:
         self._originals = originals
         self._sizes: list[tuple[int, ...]] = []
+        self.digests: list[str] = []
+        """These are of the files that have been opened so far."""
+
+    def _files(self) -> Iterator[Original]:
+        for original in self._originals:
+            self.digests.append(original.sha256)
+            yield original
 
     def __iter__(self) -> Iterator[Page]:
-        for page in pages_of(self._originals):
+        for page in pages_of(self._files()):
             checkpoint()
             self._sizes.append(page.grey.shape[::-1])
             yield page
@@ -57,12 +70,33 @@ class DecodedPages:
         )
 
 
-def extract(originals: Iterable[Original], kind: Kind, edits: Edits) -> Extraction:
-    """Analyse a sample page by page, and return what the store keeps of it."""
-    pages = DecodedPages(originals)
-    indexes: list[spotting.WordIndex] = []
-    analysis = SYSTEMS[kind].analyse(pages, edits, lambda page: indexes.append(spotting.WordIndex.of([page])))
-    return pages.extraction(analysis.profile, spotting.WordIndex.join(indexes).to_bytes() if indexes else None)
+def _analyse_page(page: Page, kind: Kind, edits: PageEdits) -> PageAnalysis:
+    readings: list[PageReading] = []
+    profile = SYSTEMS[kind].analyse([page], {0: edits}, readings.append).profile
+    return PageAnalysis(profile.to_bytes(), spotting.WordIndex.of(readings).to_bytes() if readings else None)
+
+
+def extract(originals: Iterable[Original], kind: Kind, edits: Edits, earlier: PageAnalyses | None = None) -> Extraction:
+    """Analyse a sample page by page, and return what the store keeps of it. `earlier` pages are not analysed again."""
+    pages, reusable = DecodedPages(originals), earlier or {}
+    by_page: dict[str, PageAnalysis] = {}
+
+    def analysis_of(page: Page, its_edits: PageEdits) -> PageAnalysis:
+        inputs = pages.digests[page.file], page.file_page, replace(its_edits, added=False), kind, extraction_version()
+        key = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        by_page[key] = NO_WRITING  # This stands if the page is refused and passed over.
+        by_page[key] = reusable.get(key) or _analyse_page(page, kind, its_edits)
+        if by_page[key] == NO_WRITING:
+            raise Blank
+        return by_page[key]
+
+    profiles, indexes = [], []
+    for place, _, analysis in written_pages(pages, edits, analysis_of):
+        profiles.append(profile_from_bytes(analysis.profile).moved_to(place.number, place.file))
+        if analysis.words:
+            indexes.append(spotting.WordIndex.from_bytes(analysis.words).moved_to(place.number))
+    words = spotting.WordIndex.join(indexes).to_bytes() if indexes else None
+    return replace(pages.extraction(SYSTEMS[kind].join(profiles, edits), words), by_page=by_page)
 
 
 def page_records_of(originals: Sequence[Original]) -> tuple[PageRecord, ...]:

@@ -1,19 +1,20 @@
 """The clerk's screen. It shows the counter's visit, and asks again whenever that changes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
 
 from flask import Blueprint, abort, g, get_template_attribute, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from appliance.amounts import parse_amount
 from appliance.cheques import Cheque
-from appliance.station.counter import MAX_FILES
-from appliance.station.visit import Part, Side, Visit
+from appliance.station.intake import MAX_FILES
+from appliance.station.states import Side
+from appliance.station.visit import Part, Visit
 from appliance.store import cases, people
-from appliance.store.database import Conflict
-from appliance.work import casework, enrolment, jobs
+from appliance.store.database import Conflict, StoreFault
+from appliance.work import casework, editing, enrolment, jobs
+from models.edits import PageEdits
 from scanner.devices import Scanner
 from scanner.devices.simulated import SimulatedScanner
 from scanner.specimens import Specimen
@@ -51,8 +52,11 @@ def _side() -> Side:
 def _screen(template: str) -> str:
     counter = station().counter
     with counter.locked_visit() as visit:
-        visit = replace(visit, parts={side: list(map(replace, parts)) for side, parts in visit.parts.items()})
-        version, lamps = counter.version, station().panel.lamps()
+        visit, version, lamps = visit.snapshot(), counter.version, station().panel.lamps()
+    if visit.case and _mine(visit) and visit.case.actor != g.user.name:
+        # The screen must still be drawn on a full disk, where no conclusion can be stored either.
+        with suppress(StoreFault), service().store.writing() as db:
+            cases.add_sightings(db, g.user.name, [visit.case.id])
     return render_template(template, visit=visit, version=version, lamps=lamps, mine=_mine(visit))
 
 
@@ -90,7 +94,8 @@ def _specimen(visit: Visit) -> Scanner:
     )
     hand = forms.choice("specimen", "1", "2", "forged")
     # No sheet is given twice in a visit, which would be refused as a copy.
-    sheet = sum(len(part.originals) for part in visit.parts[_side()]) + (0 if _side() == "known" else MAX_FILES)
+    given = sum(len(part.originals) for part in visit.parts[_side()]) + len(visit.tries)
+    sheet = given + (0 if _side() == "known" else MAX_FILES)
     simulated = SimulatedScanner()
     simulated.load(Specimen(2 if hand == "2" else 1, script, visit.kind, sheet, hand == "forged"))
     return simulated
@@ -116,8 +121,8 @@ def act() -> ResponseReturnValue:
             "discard": lambda: counter.discard(clerk, _side()),
             "cancel": counter.cancel,
             "go_on": lambda: counter.go_on(clerk),
-            "refer": lambda: counter.close(clerk, "referred"),
-            "finish": lambda: counter.close(clerk, "finished"),
+            "refer": lambda: counter.refer(clerk),
+            "finish": lambda: counter.finish(clerk),
             "press_scan": lambda: counter.press_scan(station().scanner, clerk),
         }
         actions[forms.choice("action", *actions)]()
@@ -180,7 +185,7 @@ def picture(index: int, page: int) -> ResponseReturnValue:
 
 def _answered() -> tuple[Visit, cases.Case]:
     with _visit() as visit:
-        return replace(visit), visit.case or abort(404)
+        return visit.snapshot(), visit.case or abort(404)
 
 
 @pages.get("/case/<int:position>/<int:page>")
@@ -211,7 +216,8 @@ def mark(index: int, page: int) -> ResponseReturnValue:
     with _visit() as visit:
         part = _part(visit, index, page)
         if request.method == "GET":
-            return render_template("kiosk/mark.html", visit=visit, side=_side(), index=index, page=page, part=part)
+            shown = {"part": part, "boxes": editing.drawn_boxes(part.edits.get(page, PageEdits()))}
+            return render_template("kiosk/mark.html", visit=visit, side=_side(), index=index, page=page, **shown)
         if "leave_out" in request.form:
             station().counter.leave_out(g.user.name, part, page)
         else:
@@ -226,10 +232,10 @@ def enrol() -> ResponseReturnValue:
     if request.method == "GET":
         return render_template("kiosk/enrol.html", visit=visit)
     who = enrolment.PersonName(request.form["name"], request.form.get("reference", ""))
-    person = enrolment.enrol_from_case(service(), g.user.name, case.id, who, forms.consented_provenance())
-    with _visit() as visit:
-        visit.person, visit.parts["known"] = person, []
-        station().counter.publish_state()
+    provenance = forms.consented_provenance()
+    person = enrolment.enrol_from_case(service(), g.user.name, case.id, who, provenance, forms.is_confirmed())
+    with _visit():
+        station().counter.adopt_enrolled(person)
     return forms.done(_("Enrolled."), "kiosk.counter")
 
 

@@ -44,6 +44,7 @@ export function drawBoxes(canvas) {
     keep(Math.min(box[2], box[3]) >= SMALLEST_PIXELS ? [...boxes(), box] : boxes());
     start = null;
   });
+  draw(boxes());
   field.addEventListener("input", () => draw(boxes()));
   form.querySelector("[data-undo-box]").addEventListener("click", () => keep(boxes().slice(0, -1)));
 }

@@ -1,6 +1,6 @@
 // The counter's screen follows the visit, whether this page, another or the buttons changed it.
 import { send } from "./forms.js";
-import { announce, ask, parse, pause, warn } from "./requests.js";
+import { announce, askOnce, parse, pause, warn } from "./requests.js";
 
 const RETRY_SECONDS = 1;
 
@@ -10,7 +10,7 @@ async function* news(address) {
   for (;;) {
     try {
       const asked = marks.contains("offline") ? address.split("?")[0] : address;
-      const visit = (await parse(await ask(asked))).getElementById("visit");
+      const visit = (await parse(await askOnce(asked))).getElementById("visit");
       address = visit.dataset.news;
       if (marks.contains("offline")) warn("");
       yield visit;

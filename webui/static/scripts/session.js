@@ -1,5 +1,5 @@
 // An unattended screen gives way to the sign-in page.
-import { ask, pause } from "./requests.js";
+import { askOnce, pause } from "./requests.js";
 
 const TELL_SECONDS = 10;
 const LOOK_SECONDS = 2;
@@ -18,7 +18,7 @@ export function leaveWhenIdle(body) {
     wait();
     const form = new URLSearchParams({ csrf: token.value });
     if (document.querySelector("[data-news]")) form.set("counter", "");
-    ask(body.dataset.stay, { method: "POST", body: form }).catch(() => {});
+    askOnce(body.dataset.stay, { method: "POST", body: form }).catch(() => {});
   };
   wait();
   for (const name of ["pointerdown", "keydown", "wheel"]) addEventListener(name, touched, { passive: true });
@@ -30,7 +30,7 @@ export function leaveWhenIdle(body) {
 export async function waitUntilMoved() {
   for (;;) {
     await pause(LOOK_SECONDS);
-    const onward = (await ask(location.href).catch(() => null))?.headers.get("X-Location");
+    const onward = (await askOnce(location.href).catch(() => null))?.headers.get("X-Location");
     if (onward) return location.assign(onward);
   }
 }
