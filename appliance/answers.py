@@ -193,6 +193,8 @@ def naming_file(name: object) -> Iterator[None]:
 
 
 def error_message(error: SamehandError, translate: Callable[[str], str] = str) -> str:
-    """Return the error's message, after the name of any file that it concerns."""
+    """Return the error's message, after the name of any file that it concerns and before those of its `others`."""
     template = translate(error.template)
-    return ": ".join([*getattr(error, "__notes__", ()), template.format(**error.values) if error.values else template])
+    text = template.format(**error.values) if error.values else template
+    further = (error_message(each, translate) for each in getattr(error, "others", ()))
+    return " ".join([": ".join([*getattr(error, "__notes__", ()), text]), *further])

@@ -7,11 +7,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from models.edits import PageEdits
 from models.evidence.found import Marks
 from scanner.page import Box, Page, Raster
 
 USED_COLOUR, OTHER_HAND_COLOUR = (0, 124, 137), (217, 72, 15)
 """Teal and orange, as in the style sheet. Neither is the colour of a light."""
+MASK_COLOUR, MASK_OPACITY = (179, 38, 30), 0.2
 FINE, BOLD = 1 / 400, 1 / 110
 """The width of an outline, as a share of the picture's longer side. A thumbnail needs a bold one."""
 DASH = 3
@@ -25,6 +27,8 @@ class Outlines(NamedTuple):
     """These get a solid line."""
     other_hand: tuple[Box, ...] = ()
     """These get a dashed line, so that they are told apart without colour too."""
+    masked: tuple[Box, ...] = ()
+    """These were left out by an edit, and are tinted."""
 
     @classmethod
     def on_page(cls, marks: Marks, number: int) -> "Outlines":
@@ -32,6 +36,9 @@ class Outlines(NamedTuple):
             tuple(each.box for each in places if each.page == number) for places in (marks.found, marks.other_hand)
         )
         return cls(used, other_hand)
+
+    def with_edits(self, edits: PageEdits) -> "Outlines":
+        return self._replace(masked=(*edits.masks, *edits.rejected))
 
 
 NO_OUTLINES = Outlines()
@@ -78,6 +85,12 @@ def picture_of(
         return picture
     picture = np.dstack([picture] * 3) if picture.ndim == 2 else picture.copy()
     pen = max(round(weight * max(picture.shape[:2])), 1)
+    tinted = np.zeros(picture.shape[:2], bool)
+    for x, y, across, down in outlines.masked:
+        corners = np.maximum(np.array([[x, y], [x + across, y + down]]) - (left, top), 0) * scale
+        (first_column, first_row), (last_column, last_row) = np.rint(corners).astype(int)
+        tinted[first_row:last_row, first_column:last_column] = True
+    picture[tinted] = picture[tinted] * (1 - MASK_OPACITY) + np.multiply(MASK_COLOUR, MASK_OPACITY)
     # An outline lies clear of the strokes, and that of the writing lies clear of a second hand's within it.
     for boxes, colour, clearance, dashed in (
         (outlines.used, USED_COLOUR, 3 * pen, False),

@@ -1,6 +1,6 @@
 """The review queue and the day's decisions, as the pages, the commands and the API list them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,7 +8,7 @@ from appliance.cheques import Cheque
 from appliance.days import span_of
 from appliance.store import audit, cases
 from appliance.store.bank import presentments, reviews
-from appliance.store.database import NotFound, Store, Transaction
+from appliance.store.database import Store, Transaction
 
 HEADER = "case", "item", "account", "amount", "date", "light"
 
@@ -39,6 +39,13 @@ def waiting_until(db: Transaction, day: date | None) -> list[int]:
     return reviews.waiting(db, span_of(None, day))
 
 
+def items_for(db: Transaction, actor: str, case_ids: Sequence[int]) -> list[Item]:
+    """Return the items of a file or a reply, and record whose lights it shows to the actor."""
+    items = [item_of(db, case_id) for case_id in case_ids]
+    cases.add_sightings(db, actor, (item.case.id for item in items if item.light))
+    return items
+
+
 def waiting_rows(store: Store, day: date | None) -> Iterator[tuple]:
     yield *HEADER, "status", "opened"
     with store.reading() as db:
@@ -50,12 +57,8 @@ def decision_rows(store: Store, actor: str, day: date) -> Iterator[tuple]:
     """Yield a header, and then each case that was decided on a day, with the decision that now stands."""
     with store.writing() as db:
         audit.record(db, actor, "decisions.listed", day=day.isoformat())
-        case_ids = reviews.decided(db, span_of(day, day))
+        items = items_for(db, actor, reviews.decided(db, span_of(day, day)))
+        standing = [reviews.of_case(db, item.case.id)[-1] for item in items]
     yield *HEADER, "decision", "reason", "decided_by", "decided"
-    for case_id in case_ids:
-        try:
-            with store.reading() as db:
-                item, last = item_of(db, case_id), reviews.of_case(db, case_id)[-1]
-        except NotFound:
-            continue  # It was erased while the list was being written.
+    for item, last in zip(items, standing, strict=True):
         yield *item.cells, last.decision, last.reason, last.actor, last.created

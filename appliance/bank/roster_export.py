@@ -36,7 +36,7 @@ def _sample_record(db: Transaction, sample: samples.StoredSample) -> dict[str, o
 
 
 def _person_frames(db: Transaction, person_id: int) -> Iterator[bytes]:
-    (person,) = db.rows("SELECT name, reference, last_used FROM people WHERE id = ?", person_id)
+    (person,) = db.rows("SELECT name, reference, renames, last_used FROM people WHERE id = ?", person_id)
     enrolled = samples.enrolled(db, person_id)
     uids, described = roster_ids.of_record(db, "people", person_id), [_sample_record(db, each) for each in enrolled]
     yield _frame(record="person", uids=uids, samples=described, **person)

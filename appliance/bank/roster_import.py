@@ -30,7 +30,7 @@ class Merged:
     counts: Counter[str] = field(default_factory=Counter)
     """These are of the new `people` and `samples`, the new or changed `accounts`, and the `erasures` carried out."""
     conflicts: list[Conflict] = field(default_factory=list)
-    """These are the people who were left out, because their reference belongs to another name here."""
+    """These are the people who were left out or not renamed, because their reference belongs to another name here."""
 
 
 class CarriedSample(NamedTuple):
@@ -100,6 +100,19 @@ class _Merge:
             self.merged.counts["samples"] += added
             update_gallery(db, person_id)
 
+    def _rename(self, db: Transaction, person_id: int, record: Record) -> None:
+        """The name that has been changed more often wins. Of two changed as often, every device picks the same."""
+        ours, count = people.get(db, person_id), record.get("renames", 0)
+        if count and (count, record["name"], record["reference"]) > (
+            people.renames(db, person_id),
+            ours.name,
+            ours.reference,
+        ):
+            try:
+                enrolment.set_name(db, self._actor, person_id, record["name"], record["reference"], count)
+            except Conflict as conflict:
+                self.merged.conflicts.append(conflict.with_traceback(None))
+
     def person(self, db: Transaction, record: Record, carried: list[CarriedSample]) -> None:
         if self._is_buried(db, "people", record["uids"], record["last_used"]):
             return
@@ -112,6 +125,7 @@ class _Merge:
             person_id = people.add_even_if_namesake(db, self._actor, record["name"], record["reference"])
             self.merged.counts["people"] += 1
         roster_ids.link(db, "people", person_id, record["uids"])
+        self._rename(db, person_id, record)
         people.touch(db, person_id, record["last_used"])
         self._add_samples(db, person_id, carried)
 

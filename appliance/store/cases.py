@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from appliance.answers import result_from_json, result_to_stored_json
+from appliance.days import day_of, span_named
 from appliance.pictures import Outlines
 from appliance.samples import edits_from_json, edits_to_json, first_page_with_writing
 from appliance.store import audit, people, samples
 from appliance.store.bank import presentments, reviews
-from appliance.store.database import Conflict, NotFound, Transaction, now
+from appliance.store.database import Conflict, NotFound, Store, Transaction, now
 from appliance.store.words import MAX_TEXT, checked, match_expression, searchable
 from models.bank.result import ChequeResult
 from models.edits import Edits, PageEdits
@@ -26,6 +27,14 @@ OF_PERSON = (
     "SELECT id FROM cases WHERE person_id = {0} UNION SELECT case_id FROM case_signatories WHERE person_id = {0}"
 )
 """This selects the cases in which a person is the known writer or a signatory, once their id is formatted in."""
+_OF_DATE = """
+    SELECT id FROM cases WHERE created BETWEEN :first AND :last
+    UNION SELECT id FROM case_words(:dated_words) CROSS JOIN cases ON id = case_words.rowid
+    WHERE instr(reference, :dated)
+        OR EXISTS (SELECT 1 FROM remarks WHERE case_id = cases.id AND instr(text, :dated))
+        OR EXISTS (SELECT 1 FROM presentments WHERE case_id = cases.id AND instr(account || ' ' || item, :dated))
+        OR EXISTS (SELECT 1 FROM people WHERE people.id = person_id AND instr(people.reference, :dated))
+"""
 
 
 @dataclass(frozen=True)
@@ -77,10 +86,17 @@ class Case(CaseSummary):
     presentment: presentments.Presentment | None
     """Only a cheque has one, and its results are then `ChequeResult`s."""
     decisions: tuple[reviews.Decision, ...]
+    witnesses: frozenset[str]
+    """These users have been shown the machine's answer, in any way."""
 
     @property
     def answer(self) -> Answer:
         return self.answers[-1]
+
+    @property
+    def was_refused(self) -> bool:
+        """The samples could not be compared, and a clerk referred them as they were."""
+        return any(note.topic == "refused" for note in self.answer.result.notes)
 
     @property
     def signed_by(self) -> list[str]:
@@ -117,12 +133,9 @@ class Case(CaseSummary):
         marks = enumerate(self.answer.result.marks)
         return next((position for position, each in marks if position and each.other_hand), None)
 
-    def seen_by(self, actor: str) -> bool:
-        return any(each.actor == actor and each.action in ("answer.given", "answer.seen") for each in self.history)
-
     def hides_answer_from(self, actor: str) -> bool:
-        """Tell whether this examiner can still give a conclusion without knowing the machine's."""
-        return self.status == "referred" and not self.seen_by(actor)
+        """Tell whether this examiner can still conclude, or review another's conclusion, without knowing the answer."""
+        return self.status != "finished" and actor not in self.witnesses
 
 
 def summary(db: Transaction, case_id: int) -> CaseSummary:
@@ -154,19 +167,28 @@ def sample_ids(db: Transaction, case_id: int) -> list[int]:
     return db.column("SELECT sample_id FROM case_samples WHERE case_id = ? ORDER BY position", case_id)
 
 
+def _witnesses(db: Transaction, case_id: int) -> frozenset[str]:
+    query = """
+        SELECT actor FROM audit WHERE case_id = ?1 AND action IN ('answer.given', 'answer.seen')
+        UNION SELECT actor FROM sightings WHERE case_id = ?1
+    """
+    return frozenset(db.column(query, case_id))
+
+
 def get(db: Transaction, case_id: int) -> Case:
     answers = "SELECT * FROM answers LEFT JOIN calibrations ON sha256 = calibration WHERE case_id = ? ORDER BY id"
     rows = db.rows("SELECT created, actor, text, step, blind FROM remarks WHERE case_id = ? ORDER BY id", case_id)
     remarks = [Remark(blind=bool(row.pop("blind")), **row) for row in rows]
     return Case(
         **vars(summary(db, case_id)),
-        samples=tuple(samples.get(db, sample_id) for sample_id in sample_ids(db, case_id)),
+        samples=samples.of_case(db, case_id),
         answers=tuple(map(_answer, db.rows(answers, case_id))),
         notes=tuple(each for each in remarks if each.step is None),
         conclusions=tuple(each for each in remarks if each.step is not None),
         history=tuple(audit.of_case(db, case_id)),
         presentment=presentments.of_case(db, case_id),
         decisions=tuple(reviews.of_case(db, case_id)),
+        witnesses=_witnesses(db, case_id),
     )
 
 
@@ -179,17 +201,25 @@ def search(
     before: int | None = None,
     account_id: int | None = None,
 ) -> list[CaseSummary]:
-    """Find cases, newest first. The query matches the number, date, reference, people, account, clerk and notes."""
+    """Find cases, newest first. The query matches the number, date, reference, people, account, clerk and notes.
+
+    A day or a month in it is the site's own. It also matches a reference, an account or a note that holds it as typed.
+    """
+    dated = next(filter(span_named, query.split()), "")
+    query = query.replace(dated, "", 1)
     conditions = {
         "status = :status": status,
         f"id IN ({OF_PERSON.format(':person')})": person_id,
         "id IN (SELECT case_id FROM presentments WHERE account_id = :account)": account_id,
+        f"id IN ({_OF_DATE})": dated,
     }
     source, key = "cases", "id"
     if query.strip():
         source, key = "case_words(:words) CROSS JOIN cases ON id = case_words.rowid", "case_words.rowid"
     where = " AND ".join([f"{key} < :before", *(condition for condition, value in conditions.items() if value)])
     values = {"words": match_expression(query), "status": status, "person": person_id, "account": account_id}
+    if span := span_named(dated):
+        values |= {**span._asdict(), "dated": dated, "dated_words": match_expression(dated)}
     select = f"SELECT id FROM {source} WHERE {where} ORDER BY {key} DESC LIMIT :limit"
     found = db.execute(select, values | {"before": before or 1 << 62, "limit": limit}).fetchall()
     return [summary(db, case_id) for (case_id,) in found]
@@ -211,8 +241,15 @@ def waiting(db: Transaction, limit: int = 100) -> int:
 
 def _index(db: Transaction, case_id: int) -> None:
     case = summary(db, case_id)
-    texts = [str(case.id), case.created[:10], case.actor, case.reference, case.person or ""]
-    texts += db.column("SELECT reference FROM people WHERE id = ?", case.person_id)
+    texts = [str(case.id), str(day_of(case.created)), case.actor, case.reference]
+    texts += db.column(
+        """
+        SELECT name || ' ' || reference FROM people
+        WHERE id = ? OR id IN (SELECT person_id FROM case_signatories WHERE case_id = ?)
+        """,
+        case.person_id,
+        case_id,
+    )
     if presentment := presentments.of_case(db, case_id):
         texts += [presentment.cheque.account, presentment.cheque.item]
         texts += [f"{each.name} {each.reference}" for each in presentment.mandate.signatories]
@@ -246,16 +283,19 @@ def add(
     person_id: int | None = None,
     reference: str = "",
     presentment: presentments.Presentment | None = None,
+    refers_red: bool = False,
 ) -> int:
     """`ids` are the questioned sample's and then the known ones'.
 
-    Amber is referred at once, so it is never lost, unless it is a cheque that the bank pays by policy.
+    Amber is referred at once, so it is never lost, unless it is a cheque that the bank pays by policy. So is red with
+    `refers_red`, which is for the counter, where a visit can end without anyone acting on its answer.
     """
     result = answer.result
     columns = {"kind": result.kind, "reference": checked(reference), "person_id": person_id}
     case_id = db.insert("cases", created=now(), actor=actor, status="finished", **columns)
     for position, sample_id in enumerate(ids):
-        db.insert("case_samples", case_id=case_id, position=position, sample_id=sample_id)
+        provenance = db.value("SELECT provenance FROM samples WHERE id = ?", sample_id)
+        db.insert("case_samples", case_id=case_id, position=position, sample_id=sample_id, provenance=provenance)
     if person_id:
         people.touch(db, person_id)
     audit.record(db, actor, "case.opened", case_id, person_id)
@@ -264,7 +304,7 @@ def add(
     add_answer(db, actor, case_id, answer)
     if isinstance(result, ChequeResult) and result.is_paid_by_policy:
         reviews.add(db, reviews.POLICY, case_id, "pay by policy")
-    elif result.light is Light.AMBER:
+    elif result.light is Light.AMBER or (refers_red and result.light is Light.RED):
         set_status(db, actor, case_id, "referred")
     _index(db, case_id)
     return case_id
@@ -280,9 +320,16 @@ def set_status(db: Transaction, actor: str, case_id: int, status: Literal["finis
 
 
 def supersede(db: Transaction, actor: str, case_id: int, successor: int) -> None:
-    """The earlier answer stays on record, so that trying until the light turns green shows."""
-    db.run("UPDATE cases SET status = 'finished' WHERE id = ? AND status = 'referred'", case_id)
-    reviews.dequeue(db, case_id)
+    """Link a visit's tries, so that trying until the light turns green shows.
+
+    The later try takes the earlier one's place in the queues only if it holds the same questioned files. A red case
+    waits for an examiner even then.
+    """
+    earlier, later = get(db, case_id), get(db, successor)
+    if set(earlier.samples[0].digests) <= set(later.samples[0].digests):
+        reviews.dequeue(db, case_id)
+        if earlier.status == "referred" and earlier.light is not Light.RED:
+            db.run("UPDATE cases SET status = 'finished' WHERE id = ?", case_id)
     audit.record(db, actor, "case.superseded", case_id, successor=successor)
     audit.record(db, actor, "case.repeated", successor, predecessor=case_id)
 
@@ -297,9 +344,45 @@ def link_person(db: Transaction, case_id: int, person_id: int) -> None:
 
 
 def mark_seen(db: Transaction, actor: str, case_id: int) -> Case:
-    if not get(db, case_id).seen_by(actor):
+    """Put it in a case's history that a user has been shown its answer."""
+    if not any(
+        each.actor == actor and each.action in ("answer.given", "answer.seen") for each in get(db, case_id).history
+    ):
         audit.record(db, actor, "answer.seen", case_id)
     return get(db, case_id)
+
+
+def add_sightings(db: Transaction, actor: str, case_ids: Iterable[int]) -> None:
+    """Record that a user has been shown some answers in passing, as in a list, without filling the audit log."""
+    for case_id in case_ids:
+        db.run("INSERT OR IGNORE INTO sightings SELECT id, ? FROM cases WHERE id = ?", actor, case_id)
+
+
+def lights_for(store: Store, actor: str, listed: Sequence[CaseSummary]) -> dict[int, Light]:
+    """Return the lights that a list on a screen may show a user, by case, and record that it has.
+
+    A case that waits for an examiner has none, nor has a concluded one that this user could still review blind.
+    """
+    with store.reading() as db:
+        seen = {each.id for each in listed if actor in _witnesses(db, each.id)}
+    shown = [each for each in listed if each.status == "finished" or (each.status == "concluded" and each.id in seen)]
+    if unseen := [each.id for each in shown if each.id not in seen]:
+        with store.writing() as db:
+            add_sightings(db, actor, unseen)
+    return {each.id: each.light for each in shown}
+
+
+def set_reference(db: Transaction, actor: str, case_id: int, reference: str) -> None:
+    if (reference := checked(reference)) != summary(db, case_id).reference:
+        db.run("UPDATE cases SET reference = ? WHERE id = ?", reference, case_id)
+        audit.record(db, actor, "case.referenced", case_id)
+        _index(db, case_id)
+
+
+def index_for_person(db: Transaction, person_id: int) -> None:
+    """Have a person's cases found under their present name and reference."""
+    for case_id in db.column(OF_PERSON.format("?1"), person_id):
+        _index(db, case_id)
 
 
 def add_note(db: Transaction, actor: str, case_id: int, text: str) -> None:
@@ -315,6 +398,7 @@ def conclude(db: Transaction, actor: str, case_id: int, step: int, text: str) ->
     columns = {"text": checked(text, MAX_TEXT), "step": step, "blind": case.hides_answer_from(actor)}
     audit.insert_vouched(db, actor, "case.concluded", "remarks", case_id, **columns)
     db.run("UPDATE cases SET status = 'concluded' WHERE id = ?", case_id)
+    add_sightings(db, actor, [case_id])  # Concluding reveals the answer.
     if not case.presentment:
         reviews.dequeue(db, case_id)  # A cheque has still to be paid or returned.
     _index(db, case_id)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from appliance.store import audit
 from appliance.store.database import Conflict, NotFound, Transaction, now
@@ -85,11 +85,20 @@ def has_namesake(db: Transaction, person: Person) -> bool:
     return bool(db.value("SELECT 1 FROM people WHERE folded = ? AND id != ?", same_name(person.name), person.id))
 
 
+def _already_enrolled(name: str) -> Conflict:
+    return Conflict(
+        "{name} is already enrolled. Add to that record, or give a namesake a reference of their own.", name=name
+    )
+
+
 def check_new(db: Transaction, name: str, reference: str) -> None:
     if find(db, checked(name, required=True), reference):
-        raise Conflict(
-            "{name} is already enrolled. Add to that record, or give a namesake a reference of their own.", name=name
-        )
+        raise _already_enrolled(name)
+
+
+def check_no_namesake(db: Transaction, name: str, person_id: int) -> None:
+    if has_namesake(db, replace(get(db, person_id), name=name)):
+        raise _already_enrolled(name)
 
 
 def add(db: Transaction, actor: str, name: str, reference: str = "") -> int:
@@ -106,6 +115,21 @@ def add_even_if_namesake(db: Transaction, actor: str, name: str, reference: str 
     db.insert("people_words", rowid=person_id, words=searchable(f"{name} {reference}"))
     audit.record(db, actor, "person.added", person_id=person_id)
     return person_id
+
+
+def renames(db: Transaction, person_id: int) -> int:
+    return db.value("SELECT renames FROM people WHERE id = ?", person_id)
+
+
+def rename(db: Transaction, actor: str, person_id: int, name: str, reference: str, count: int) -> None:
+    """Change a person's name and reference. `count` is how often they have then been changed, on any device."""
+    name, reference = checked(name, required=True), checked(reference)
+    if referenced(db, reference) not in (None, person_id):
+        raise Conflict("The reference {reference} belongs to another name. Check both.", reference=reference)
+    query = "UPDATE people SET name = ?, folded = ?, reference = ?, renames = ? WHERE id = ?"
+    db.run(query, name, same_name(name), reference, count, person_id)
+    db.run("UPDATE people_words SET words = ? WHERE rowid = ?", searchable(f"{name} {reference}"), person_id)
+    audit.record(db, actor, "person.renamed", person_id=person_id)
 
 
 def touch(db: Transaction, person_id: int, elsewhere_at: str = "") -> None:

@@ -1,13 +1,15 @@
 """Stored samples: originals byte for byte, and the analysis that can be made again from them."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from appliance.samples import (
     Confirmation,
     Extraction,
     Original,
+    PageAnalyses,
+    PageAnalysis,
     PageRecord,
     Provenance,
     Sample,
@@ -80,7 +82,21 @@ def add(
     for original in sample.originals:
         db.insert("originals", sample_id=sample_id, sha256=original.sha256, **vars(original))
     db.insert("analyses", sample_id=sample_id, words=extraction.words, profile=extraction.profile)
+    if len(extraction.pages) > 1:
+        add_page_analyses(db, sample_id, extraction.by_page)
     return sample_id
+
+
+def add_page_analyses(db: Transaction, sample_id: int, analyses: PageAnalyses) -> None:
+    """Keep the profiles of a sample's pages, unless it has been erased meanwhile."""
+    query = "INSERT OR IGNORE INTO page_analyses SELECT id, ?, ? FROM samples WHERE id = ?"
+    for digest, analysis in analyses.items():
+        db.run(query, digest, analysis.profile, sample_id)
+
+
+def page_analyses(db: Transaction, sample_id: int) -> PageAnalyses:
+    rows = db.execute("SELECT digest, profile FROM page_analyses WHERE sample_id = ?", (sample_id,))
+    return {digest: PageAnalysis(its_profile) for digest, its_profile in rows}
 
 
 def get(db: Transaction, sample_id: int) -> StoredSample:
@@ -99,6 +115,12 @@ def get(db: Transaction, sample_id: int) -> StoredSample:
     return StoredSample(**row | parsed)
 
 
+def of_case(db: Transaction, case_id: int) -> tuple[StoredSample, ...]:
+    """Return a case's samples in their order, each with the provenance that it has in that case."""
+    rows = db.execute("SELECT sample_id, provenance FROM case_samples WHERE case_id = ? ORDER BY position", (case_id,))
+    return tuple(replace(get(db, each), provenance=Provenance(**json.loads(stored))) for each, stored in rows)
+
+
 def enrolled(db: Transaction, person_id: int) -> list[StoredSample]:
     ids = db.column("SELECT id FROM samples WHERE person_id = ? AND enrolled ORDER BY id", person_id)
     return [get(db, sample_id) for sample_id in ids]
@@ -107,6 +129,16 @@ def enrolled(db: Transaction, person_id: int) -> list[StoredSample]:
 def holders_of(db: Transaction, source: str, limit: int) -> list[int]:
     """List some of the people who have a sample from this source in use."""
     return db.column("SELECT DISTINCT person_id FROM samples WHERE source = ? AND enrolled LIMIT ?", source, limit)
+
+
+def other_holder(db: Transaction, sample: Sample | StoredSample, person_id: int) -> int | None:
+    """Find someone else who has these very files in use, with the same part of them."""
+    query = """
+        SELECT samples.id FROM originals JOIN samples ON samples.id = sample_id
+        WHERE sha256 = ? AND enrolled AND person_id != ?
+    """
+    others = (get(db, each) for each in db.column(query, sample.digests[0], person_id))
+    return next((each.person_id for each in others if each.edits == sample.edits), None)
 
 
 def holds(db: Transaction, person_id: int | None, source: str) -> bool:
@@ -133,6 +165,9 @@ def replace_extraction(db: Transaction, sample_id: int, model: str, extraction: 
     )
     db.run("UPDATE samples SET model = ?, script = coalesce(?, script) WHERE id = ?", model, script, sample_id)
     db.run("UPDATE analyses SET words = ?, profile = ? WHERE sample_id = ?", new_words, new_profile, sample_id)
+    db.run("DELETE FROM page_analyses WHERE sample_id = ?", sample_id)
+    if extraction and len(extraction.pages) > 1:
+        add_page_analyses(db, sample_id, extraction.by_page)
 
 
 def people_with_stale(db: Transaction, model: str) -> list[int]:
@@ -143,8 +178,10 @@ def people_with_stale(db: Transaction, model: str) -> list[int]:
 def set_provenance(
     db: Transaction, actor: str, sample_id: int, provenance: Provenance, case_id: int | None = None
 ) -> None:
-    person_id = get(db, sample_id).person_id
-    db.run("UPDATE samples SET provenance = ? WHERE id = ?", json.dumps(asdict(provenance)), sample_id)
+    """Describe a sample for this case and for later ones. Other cases keep the provenance that they had."""
+    person_id, stored = get(db, sample_id).person_id, json.dumps(asdict(provenance))
+    db.run("UPDATE samples SET provenance = ? WHERE id = ?", stored, sample_id)
+    db.run("UPDATE case_samples SET provenance = ? WHERE sample_id = ? AND case_id = ?", stored, sample_id, case_id)
     audit.record(db, actor, "sample.described", case_id, person_id, sample=sample_id)
 
 

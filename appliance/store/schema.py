@@ -219,4 +219,25 @@ MIGRATIONS = [
         created TEXT NOT NULL
     )
     """,
+    """
+    -- A case keeps each sample's provenance as it had it.
+    ALTER TABLE case_samples ADD COLUMN provenance TEXT;
+    UPDATE case_samples SET provenance = (SELECT provenance FROM samples WHERE id = sample_id);
+    -- How often the name or reference has changed. Between devices, the higher count wins.
+    ALTER TABLE people ADD COLUMN renames INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX originals_by_digest ON originals (sha256);
+    -- Who has been shown a case's answer in a list or at the counter.
+    CREATE TABLE sightings (
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        actor TEXT NOT NULL,
+        PRIMARY KEY (case_id, actor)
+    ) WITHOUT ROWID;
+    -- Profiles of single pages, from which an edited sample's is put together.
+    CREATE TABLE page_analyses (
+        sample_id INTEGER NOT NULL REFERENCES samples ON DELETE CASCADE,
+        digest TEXT NOT NULL,
+        profile BLOB NOT NULL,
+        UNIQUE (sample_id, digest)
+    )
+    """,
 ]

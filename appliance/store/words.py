@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 from scanner.errors import UsageError
 
 MAX_NAME = 200
 MAX_TEXT = 10_000
+MAX_QUERY_WORDS = 8
 _ARABIC_VARIANTS = str.maketrans("ةىٱیک", "هيايك", "ـ'’")
+_COMPOUND_OR_WORD = re.compile(r"(عبد|ابو) ?(\S+)|(?!عبد)(\S+?) ?(الدين|الله|الرحمن|الاسلام)\b|(\S+)")
+"""It matches a name that is written both with and without a space, in its two parts, or else any one word."""
 
 
 def checked(text: str, limit: int = MAX_NAME, required: bool = False) -> str:
@@ -35,5 +39,12 @@ def searchable(text: str) -> str:
 
 
 def match_expression(query: str) -> str:
-    """For FTS5: every word of the query starts some word of the record. A query without words matches nothing."""
-    return " ".join(f'"{word}"*' for word in searchable(query).split()[:8]) or '""'
+    """For FTS5: every word of the query starts some word of the record. A query without words matches nothing.
+
+    A compound Arabic name matches whether the query or the record writes it as one word or as two.
+    """
+    terms = []
+    for match in islice(_COMPOUND_OR_WORD.finditer(searchable(query)), MAX_QUERY_WORDS):
+        first, *rest = filter(None, match.groups())
+        terms.append(f'("{first}{rest[0]}"* OR ("{first}"* AND "{rest[0]}"*))' if rest else f'"{first}"*')
+    return " AND ".join(terms) or '""'

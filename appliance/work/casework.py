@@ -11,7 +11,7 @@ from appliance.store.bank.presentments import Presentment
 from appliance.store.cases import Answer, Case
 from appliance.store.database import Conflict, NotFound, Transaction
 from appliance.store.samples import NothingEnrolled
-from appliance.work import cheque_jobs, jobs
+from appliance.work import chart, cheque_jobs, jobs
 from appliance.work.service import Reference, Service, answer_under, comparable_references
 from models.bank.parting import alone_in
 from models.bank.result import ChequeResult
@@ -87,6 +87,7 @@ def file_case(
     person_id: int | None = None,
     reference: str = "",
     supersedes: int | None = None,
+    refers_red: bool = False,
 ) -> Case:
     """Store the new samples, of which the questioned one comes first, and their answer in one transaction."""
     with service.store.writing(sum(sample.size for sample in fresh)) as db:
@@ -95,7 +96,7 @@ def file_case(
             people.get(db, person_id)
         ids = [samples.add(db, actor, sample) for sample in fresh]
         ids += [samples.get(db, each).id for each in unfiled.enrolled_ids]
-        case_id = cases.add(db, actor, ids, unfiled.answer, person_id, reference)
+        case_id = cases.add(db, actor, ids, unfiled.answer, person_id, reference, refers_red=refers_red)
         if supersedes:
             cases.supersede(db, actor, supersedes, case_id)
         return cases.get(db, case_id)
@@ -169,6 +170,8 @@ def _judge_again(service: Service, case: Case, presentment: Presentment, edits: 
 def _answer_again(service: Service, case: Case, edits: Sequence[Edits], one_hand: bool) -> Answer:
     if case.presentment:
         return _judge_again(service, case, case.presentment, edits)
+    if len(case.samples) == 1:
+        raise NothingEnrolled("The case has no known sample to compare with. Open a new one at the counter.")
     profiles = [_profile(service, sample, its_edits) for sample, its_edits in zip(case.samples, edits, strict=True)]
     return service.compare_profiles(profiles, edits, one_hand)
 
@@ -189,12 +192,19 @@ def _revise(service: Service, actor: str, case: Case, answer: Answer, action: st
 
 
 def _profile(service: Service, sample: samples.StoredSample, edits: Edits) -> bytes:
+    """Return a sample's profile under some edits, analysing only the pages that have not been analysed so before."""
     if edits == sample.edits:
         service.reextract(sample)
         with service.store.reading() as db:
             if profile := samples.profile(db, sample.id):
                 return profile
-    return service.workers.call(jobs.extract, service.originals(sample.id), sample.kind, edits).profile
+    with service.store.reading() as db:
+        earlier = samples.page_analyses(db, sample.id)
+    extraction = service.workers.call(jobs.extract, service.originals(sample.id), sample.kind, edits, earlier)
+    if extraction.by_page.keys() - earlier.keys():
+        with service.store.writing() as db:
+            samples.add_page_analyses(db, sample.id, extraction.by_page)
+    return extraction.profile
 
 
 def edited_files(service: Service, case: Case, position: int) -> jobs.EditedFiles:
@@ -216,11 +226,11 @@ def _files_to_explain(service: Service, case: Case) -> list[jobs.EditedFiles]:
 
 def explanation(service: Service, case: Case) -> Explanation:
     """Explain a case's answer. The explanation is empty once the model has changed, as it would no longer be true."""
-    if case.answer.result.model != model_version():
+    if case.answer.result.model != model_version() or case.was_refused:
         return Explanation()
     key = case.id, len(case.answers)
     if not (explained := service.explained.get(key)):
         explained = service.workers.call(jobs.explain_files, _files_to_explain(service, case), case.kind)
     service.explained.clear()
     service.explained[key] = explained
-    return explained if case.answer.result.ratio else explained.without_ratios()
+    return chart.arranged_for(case.answer.result, explained)

@@ -9,7 +9,8 @@ from appliance.samples import Original, Provenance, Sample
 from appliance.store import audit, cases, people, samples
 from appliance.store.bank import accounts
 from appliance.store.database import Conflict, NotFound, Store, Transaction
-from appliance.work import cards
+from appliance.store.words import checked, same_name
+from appliance.work import cards, doubts
 from appliance.work.service import Service, comparable_references, group_of, update_gallery
 from models.bank.result import Rule
 from models.evidence.light import Light
@@ -119,6 +120,14 @@ def add_samples(db: Transaction, actor: str, person_id: int, fresh: Sequence[Sam
     return Additions(people.get(db, person_id), added)
 
 
+def _add_unless_doubted(
+    db: Transaction, actor: str, who: int | PersonName, fresh: Sequence[Sample], is_confirmed: bool
+) -> Additions:
+    additions = add_samples(db, actor, _person(db, actor, who), fresh)
+    doubts.check(doubts.of_samples(db, additions.person.id, [sample for sample, _ in additions.added]), is_confirmed)
+    return additions
+
+
 def checked_over(service: Service, additions: Additions, files: Sequence[cards.Known] = ()) -> Enrolment:
     """Say what an operator should know of the additions, which were taken from these files."""
     unlike = [sample.originals[0].name for sample, others in additions.added if _unlike(service, sample, others)]
@@ -128,17 +137,24 @@ def checked_over(service: Service, additions: Additions, files: Sequence[cards.K
 
 
 def enrol(
-    service: Service, actor: str, who: int | PersonName, fresh: Sequence[Sample], files: Sequence[cards.Known] = ()
+    service: Service,
+    actor: str,
+    who: int | PersonName,
+    fresh: Sequence[Sample],
+    files: Sequence[cards.Known] = (),
+    is_confirmed: bool = False,
 ) -> Enrolment:
-    """Enrol all the samples or, if anything fails, none of them."""
+    """Enrol all the samples or, if anything fails, none of them. `is_confirmed` lifts any `Doubt`."""
     service.check_health()
     with service.store.writing(sum(sample.size for sample in fresh)) as db:
-        additions = add_samples(db, actor, _person(db, actor, who), fresh)
+        additions = _add_unless_doubted(db, actor, who, fresh, is_confirmed)
     return checked_over(service, additions, files)
 
 
-def enrol_known(service: Service, actor: str, who: int | PersonName, files: Sequence[cards.Known]) -> Enrolment:
-    return enrol(service, actor, who, [sample for known in files for sample in known.samples], files)
+def enrol_known(
+    service: Service, actor: str, who: int | PersonName, files: Sequence[cards.Known], is_confirmed: bool = False
+) -> Enrolment:
+    return enrol(service, actor, who, [sample for known in files for sample in known.samples], files, is_confirmed)
 
 
 def enrol_files(
@@ -149,10 +165,11 @@ def enrol_files(
     kind: Kind,
     provenance: Provenance,
     choice: cards.Choice = cards.WHOLE_FILE,
+    is_confirmed: bool = False,
 ) -> Enrolment:
     """Enrol all the writing, or every specimen, in each of some files or scans, which must be one person's."""
     known = [service.workers.call(cards.read_known, originals, kind, provenance, choice) for originals in files]
-    return enrol_known(service, actor, who, known)
+    return enrol_known(service, actor, who, known, is_confirmed)
 
 
 @dataclass(frozen=True)
@@ -163,11 +180,13 @@ class Signer:
     samples: Sequence[Sample]
 
 
-def enrol_card(service: Service, actor: str, signers: Sequence[Signer], number: str, rule: Rule) -> list[Enrolment]:
+def enrol_card(
+    service: Service, actor: str, signers: Sequence[Signer], number: str, rule: Rule, is_confirmed: bool = False
+) -> list[Enrolment]:
     """Enrol a card's signers, all or none. With a number they become signatories of that account, new or not."""
     service.check_health()
     with service.store.writing(sum(sample.size for signer in signers for sample in signer.samples)) as db:
-        additions = [add_samples(db, actor, _person(db, actor, each.who), each.samples) for each in signers]
+        additions = [_add_unless_doubted(db, actor, each.who, each.samples, is_confirmed) for each in signers]
         if number:
             account_id = accounts.find(db, number) or accounts.add(db, actor, number, rule)
             if accounts.get(db, account_id).rule != rule:
@@ -187,11 +206,13 @@ def _check_nothing_left_out(service: Service, sample: samples.StoredSample) -> N
 
 
 def enrol_from_case(
-    service: Service, actor: str, case_id: int, who: PersonName, provenance: Provenance
+    service: Service, actor: str, case_id: int, who: PersonName, provenance: Provenance, is_confirmed: bool = False
 ) -> people.Person:
     """Keep a case's known samples as a new person's."""
     with service.store.reading() as db:
         before = cases.get(db, case_id)
+    if before.doubted_known:
+        raise Conflict("The known writing seems to be in two hands. Mark one, or confirm that it is one, then enrol.")
     for sample in before.samples[1:]:
         if not sample.enrolled:
             _check_nothing_left_out(service, sample)
@@ -200,6 +221,7 @@ def enrol_from_case(
         if case.person_id or case.presentment:
             raise Conflict("This case already belongs to an enrolled person. Add samples on their page.")
         person_id = _person(db, actor, who)
+        doubts.check(doubts.of_case(db, person_id, case, provenance), is_confirmed)
         for sample in case.samples[1:]:
             samples.set_enrolled(db, sample.id, person_id)
             samples.set_provenance(db, actor, sample.id, provenance, case_id)
@@ -207,6 +229,23 @@ def enrol_from_case(
         cases.link_person(db, case_id, person_id)
         update_gallery(db, person_id)
         return people.get(db, person_id)
+
+
+def set_name(db: Transaction, actor: str, person_id: int, name: str, reference: str, count: int) -> None:
+    """Give a person a name and a reference, under which their cases are then found. See `people.rename`."""
+    people.rename(db, actor, person_id, name, reference, count)
+    cases.index_for_person(db, person_id)
+
+
+def rename(store: Store, actor: str, person_id: int, name: str, reference: str) -> None:
+    """Correct a person's name or reference. As at enrolment, a namesake needs a reference."""
+    with store.writing() as db:
+        person = people.get(db, person_id)
+        if (checked(name), checked(reference)) == (person.name, person.reference):
+            return
+        if not checked(reference) and (person.reference or same_name(name) != same_name(person.name)):
+            people.check_no_namesake(db, name, person_id)
+        set_name(db, actor, person_id, name, reference, people.renames(db, person_id) + 1)
 
 
 def put_out_of_use(db: Transaction, actor: str, sample: samples.StoredSample) -> None:

@@ -156,7 +156,7 @@ def report(service: Service, actor: str, case_id: int) -> bytes:
 
 
 def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> Iterator[tuple]:
-    """The machine's answer is left out for cases that wait for an examiner, as it is in the queue."""
+    """The machine's answer is left out for cases that wait for an examiner, and counts as seen for the others."""
     with store.writing() as db:
         audit.record(db, actor, "cases.listed")
     answer_columns = "light", "log10_lr", "model", "log10_lr_stranger"
@@ -169,6 +169,8 @@ def case_rows(store: Store, actor: str, query: str = "", status: str = "") -> It
             ]
         if not found:
             return
+        with store.writing() as db:
+            cases.add_sightings(db, actor, (case.id for case, _ in found if case.status != "referred"))
         for case, result in found:
             given = case.light, result.log10_lr, result.model, result.log10_lr_stranger
             answer = ("",) * len(given) if case.status == "referred" else given

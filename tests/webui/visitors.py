@@ -1,5 +1,6 @@
 """The appliance served on loopback with a user of each role, and a browser to visit it."""
 
+import io
 import re
 import shutil
 import threading
@@ -7,13 +8,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
 import requests
 from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from appliance.station.station import Station
 from appliance.store import users
-from tests.appliance.rig import PATIENCE, running
+from tests.appliance.rig import PATIENCE, outline_colours, running
 from webui.language import translations
 from webui.server import listening
 
@@ -136,6 +139,7 @@ class Visitor:
 
     def drag_box(self, x, y, width, height):
         """In shares of the page."""
+        self.page.locator(".canvas").scroll_into_view_if_needed()
         image = self.page.locator(".canvas image").bounding_box()
         self.page.mouse.move(image["x"] + x * image["width"], image["y"] + y * image["height"])
         self.page.mouse.down()
@@ -146,6 +150,14 @@ class Visitor:
         expect(self.page.locator(selector)).to_have_count(count)
         for picture in self.page.locator(selector).all():
             assert picture.evaluate("picture => picture.decode().then(() => picture.naturalWidth)") > 20
+
+    def outlines_in(self, selector):
+        """Which kinds of outline the browser is given in a picture."""
+        return outline_colours(self.pixels_of(selector))
+
+    def pixels_of(self, selector):
+        address = self.page.locator(selector).evaluate("picture => picture.src")
+        return np.asarray(Image.open(io.BytesIO(self.page.request.get(address).body())).convert("RGB"), int)
 
     def check_page(self, fits=False):
         """WCAG AA as far as axe can tell, no sideways scrolling and, if it `fits`, none at all."""

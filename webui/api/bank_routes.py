@@ -107,8 +107,8 @@ def erase_account(account_id: int) -> None:
 @routes.output(schemas.ReviewQueue)
 def review_queue() -> Fields:
     """The amber and red items that wait to be paid or returned, largest first."""
-    with service().store.reading() as db:
-        items = [review.item_of(db, case_id) for case_id in review.waiting_until(db, None)]
+    with service().store.writing() as db:
+        items = review.items_for(db, user().name, review.waiting_until(db, None))
     return {"items": [dict(zip(review.HEADER, each.cells, strict=True)) for each in items]}
 
 

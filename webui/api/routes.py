@@ -8,9 +8,10 @@ from apiflask.schemas import FileSchema
 from flask import Response, request
 
 from appliance.amounts import Notation, parse_amount
+from appliance.answers import naming_file
 from appliance.boxes import parse_box
 from appliance.cheques import Cheque
-from appliance.samples import Original, Provenance, Sample
+from appliance.samples import Original, Provenance, Sample, repeat_of
 from appliance.store import cases, erasure, people
 from appliance.store.bank import refusals
 from appliance.work import cards, casework, cheques, confirmation, enrolment, export, reporting
@@ -38,7 +39,14 @@ def _box(fields: Fields) -> Box | None:
 def _questioned_files(fields: Fields) -> list[Original]:
     if fields["scan"] == bool(fields.get("questioned")):
         raise UnusableInput("There must be one questioned sample. Send `questioned` or `scan`, not both.")
-    return list(station().scan(station().scanner) if fields["scan"] else map(original_of, fields["questioned"]))
+    if fields["scan"]:
+        return list(station().scan(station().scanner))
+    by_digest: dict[str, Original] = {}
+    for original in map(original_of, fields["questioned"]):
+        if (first := by_digest.setdefault(original.sha256, original)) is not original:
+            with naming_file(original.name):
+                raise repeat_of(first)
+    return list(by_digest.values())
 
 
 def _questioned(fields: Fields) -> Sample:
@@ -139,7 +147,8 @@ def _enrol(who: int | enrolment.PersonName, fields: Fields) -> enrolment.Enrolme
     choice = cards.Choice(_box(fields), tuple(sorted(set(fields.get("signer", ())))))
     if choice != cards.WHOLE_FILE and len(files) > 1:
         raise UnusableInput("A box or a signer is part of one file. Send the files one at a time.")
-    return enrolment.enrol_files(service(), user().name, who, files, fields["kind"], _provenance(fields), choice)
+    kind, provenance = fields["kind"], _provenance(fields)
+    return enrolment.enrol_files(service(), user().name, who, files, kind, provenance, choice, fields["confirm"])
 
 
 @routes.post("/people")
@@ -204,9 +213,11 @@ def erase_person(person_id: int) -> None:
 @routes.input(schemas.CasePaging, location="query", arg_name="fields")
 @routes.output(schemas.Cases)
 def list_cases(fields: Fields) -> Fields:
-    """Search the cases, newest first."""
-    with service().store.reading() as db:
-        return {"cases": cases.search(db, **fields)}
+    """Search the cases, newest first. Each has its light, so the token has then seen their answers."""
+    with service().store.writing() as db:
+        found = cases.search(db, **fields)
+        cases.add_sightings(db, user().name, (each.id for each in found))
+    return {"cases": found}
 
 
 @routes.get("/cases/<int:case_id>")

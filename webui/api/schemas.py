@@ -7,7 +7,7 @@ from apiflask.fields import Boolean, Date, Dict, File, Float, Integer, List, Nes
 from apiflask.validators import Length, OneOf, Range, Regexp
 
 from appliance.boxes import BOX_PATTERN
-from appliance.station.counter import MAX_FILES
+from appliance.station.intake import MAX_FILES
 from appliance.store.bank.accounts import MAX_SIGNATORIES
 from appliance.store.bank.reviews import OUTCOMES
 from appliance.store.cases import STATUSES
@@ -99,6 +99,7 @@ class Samples(Described):
     files = _files("A sample each.", required=True)
     box = _box("the part of the one file's first page that is this person's")
     signer = List(Integer(validate=Range(1, 999)), metadata=_about("Which of a card's signers this person is."))
+    confirm = _flag("Enrol despite a date in the future, a file that someone else has, or a finding of two hands.")
 
 
 class NewPerson(Samples):

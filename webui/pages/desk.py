@@ -7,11 +7,11 @@ from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from appliance.pictures import NO_OUTLINES, Outlines
-from appliance.samples import PageRecord, crop_to_boxes
+from appliance.samples import PageRecord
 from appliance.store import audit, cases, erasure, samples
 from appliance.store.words import MAX_TEXT, checked
 from appliance.system import media
-from appliance.work import casework, confirmation, enrolment, export, jobs, reporting, spotting
+from appliance.work import casework, confirmation, doubts, editing, enrolment, export, jobs, reporting, spotting
 from models.edits import PageEdits
 from models.text.spotting import query_of_text
 from scanner.errors import UsageError
@@ -35,23 +35,29 @@ def _sample(case_id: int, position: int, page: int) -> tuple[cases.Case, samples
     return case, case.samples[position]
 
 
-def _filters() -> tuple[str, str]:
-    return request.args.get("query", ""), forms.choice("status", "referred", "", *cases.STATUSES)
+def _status_sought(query: str, chosen: str) -> str:
+    """Unless a status is chosen, the list is the queue, and a search is of all cases."""
+    if chosen in ("", *cases.STATUSES):
+        return chosen
+    return "" if query.strip() else "referred"
 
 
 @pages.get("/")
 @needs("examiner")
 def queue() -> str:
-    query, status = _filters()
+    search = forms.searched()
+    query, status = search.get("query", ""), search.get("status", "auto")
+    found = forms.case_page(forms.before(search), query=query, status=_status_sought(query, status))
     with service().store.reading() as db:
-        found = cases.search(db, query, status, limit=forms.PAGE_ROWS + 1, before=forms.before())
         return render_template("desk/queue.html", cases=found, query=query, status=status, waiting=cases.waiting(db))
 
 
 @pages.get("/cases.csv")
 @needs("examiner")
 def case_list() -> ResponseReturnValue:
-    return forms.spreadsheet(reporting.case_rows(service().store, g.user.name, *_filters()), "cases.csv")
+    query = request.args.get("query", "")
+    status = _status_sought(query, request.args.get("status", "auto"))
+    return forms.spreadsheet(reporting.case_rows(service().store, g.user.name, query, status), "cases.csv")
 
 
 @pages.get("/<int:case_id>")
@@ -65,7 +71,7 @@ def case(case_id: int) -> str:
         found = cases.get(db, case_id) if answer_hidden else cases.mark_seen(db, g.user.name, case_id)
         reference, obstacle = confirmation.reference_from(db, found), confirmation.obstacle(db, found)
     shown = {"answer_hidden": answer_hidden, "reference": reference, "obstacle": obstacle}
-    return render_template("desk/case.html", case=found, **shown)
+    return render_template("desk/case.html", case=found, single_edits=editing.single_edits, **shown)
 
 
 @pages.get("/<int:case_id>/chart")
@@ -73,22 +79,22 @@ def case(case_id: int) -> str:
 def chart(case_id: int) -> str:
     found = _case(case_id)
     explanation = casework.explanation(service(), found)
-    return render_template(
-        "desk/chart.html", case=found, explanation=explanation, answer_hidden=not found.seen_by(g.user.name)
-    )
+    answer_hidden = g.user.name not in found.witnesses
+    return render_template("desk/chart.html", case=found, explanation=explanation, answer_hidden=answer_hidden)
 
 
 def _around(case: cases.Case, position: int, page: int) -> Sequence[Box]:
     """The part of a page to show: what was asked for, or else what the answer rests on."""
     if "whole" in request.args:
         return ()
-    return forms.boxes(case.samples[position].pages[page]) or case.outlines(position, page).used
+    outlines = _outlines(case, position, page)
+    return forms.boxes(case.samples[position].pages[page]) or (outlines.used and (*outlines.used, *outlines.masked))
 
 
 def _outlines(case: cases.Case, position: int, page: int) -> Outlines:
     """A second hand is part of the machine's answer, so it is shown only to an examiner who may see that."""
-    outlines = case.outlines(position, page)
-    return outlines._replace(other_hand=()) if case.hides_answer_from(g.user.name) else outlines
+    outlines = case.outlines(position, page).with_edits(case.answer.edits[position].get(page, PageEdits()))
+    return outlines if g.user.name in case.witnesses else outlines._replace(other_hand=())
 
 
 @pages.get("/<int:case_id>/picture/<int:position>/<int:page>")
@@ -116,6 +122,7 @@ def act(case_id: int) -> ResponseReturnValue:
         actions = {
             "reveal": lambda: cases.mark_seen(db, actor, case_id),
             "note": lambda: cases.add_note(db, actor, case_id, text),
+            "reference": lambda: cases.set_reference(db, actor, case_id, text),
             "refer": lambda: cases.set_status(db, actor, case_id, "referred"),
         }
         actions[forms.choice("action", *actions)]()
@@ -141,16 +148,18 @@ def add_reference(case_id: int) -> ResponseReturnValue:
 
 
 def _change(page_record: PageRecord) -> Callable[[PageEdits], PageEdits]:
-    action = forms.choice("action", "keep", "mask", "reject", "read", "reset")
+    action = forms.choice("action", "keep", "mask", "reject", "read", "undo", "reset")
     if action == "reset":
-        return lambda old: PageEdits()
+        return lambda old: PageEdits(added=old.added)
+    if action == "undo":
+        return lambda old: editing.undo(old, request.form["edit"])
     if action == "read":
         transcript, lexicon = (checked(request.form.get(name, ""), MAX_TEXT) for name in ("transcript", "lexicon"))
         return lambda old: replace(old, transcript=transcript or None, lexicon=tuple(lexicon.split()))
     if not (boxes := forms.boxes(page_record)):
         raise UsageError("No box is marked. Drag across the page to draw one.")
     if action == "keep":
-        return lambda old: crop_to_boxes(old, boxes)
+        return lambda old: editing.crop_to_boxes(old, boxes)
     if action == "mask":
         return lambda old: replace(old, masks=(*old.masks, *boxes))
     return lambda old: replace(old, rejected=(*old.rejected, *boxes))
@@ -163,6 +172,7 @@ def edit(case_id: int, position: int, page: int) -> ResponseReturnValue:
     if request.method == "GET":
         edits = found.answer.edits[position].get(page, PageEdits())
         shown = {"sample": sample, "edits": edits, "outlines": _outlines(found, position, page)}
+        shown |= {"singles": editing.single_edits(edits), "kept": editing.drawn_boxes(edits)}
         return render_template("desk/edit.html", case=found, position=position, page=page, **shown)
     casework.edit(service(), g.user.name, case_id, position, page, _change(sample.pages[page]))
     return forms.done(_("The edit is recorded, and the answer follows it."), "desk.case", case_id=case_id)
@@ -187,8 +197,10 @@ def transcript(case_id: int, position: int, page: int) -> ResponseReturnValue:
 @needs("examiner")
 def record_provenance(case_id: int, position: int) -> ResponseReturnValue:
     sample = _sample(case_id, position, 0)[1]
+    provenance = forms.provenance()
+    doubts.check(doubts.of_provenance(provenance), forms.is_confirmed())
     with service().store.writing() as db:
-        samples.set_provenance(db, g.user.name, sample.id, forms.provenance(), case_id)
+        samples.set_provenance(db, g.user.name, sample.id, provenance, case_id)
     return forms.done(_("Saved."), "desk.case", case_id=case_id)
 
 
@@ -233,12 +245,13 @@ def erase(case_id: int) -> ResponseReturnValue:
 def spot() -> str:
     if request.method == "GET":
         return render_template("desk/spot.html", word_hits=None, older=None)
-    if word := checked(request.form.get("word", "")):
-        query = query_of_text(word)
-    else:
-        query = service().workers.call(jobs.example_query, forms.uploads()[0])
+    word, has_picture = checked(request.form.get("word", "")), any(request.files.getlist("files"))
+    if bool(word) == has_picture:
+        raise UsageError("Give either a typed word or a picture of one.")
+    example = forms.uploads()[0] if has_picture else None
+    query = service().workers.call(jobs.example_query, example) if example else query_of_text(word)
     word_hits, older = spotting.spot(service(), g.user.name, query, forms.before())
-    return render_template("desk/spot.html", word_hits=word_hits, older=older)
+    return render_template("desk/spot.html", word_hits=word_hits, older=older, word=word, example=example)
 
 
 @pages.route("/identify", methods=["GET", "POST"])

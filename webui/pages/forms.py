@@ -1,22 +1,27 @@
 """Reading forms, and the responses that several pages share."""
 
 import io
+import re
 from collections.abc import Iterable
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from flask import Response, flash, redirect, request, send_file, url_for
+from flask import Response, flash, g, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
 
 from appliance.boxes import parse_box
 from appliance.samples import Original, PageRecord, Provenance
 from appliance.spreadsheet import csv_lines
-from appliance.station.counter import MAX_FILES
+from appliance.station.intake import MAX_FILES
+from appliance.store import cases
 from models.bank.result import Rule
+from models.evidence.light import Light
 from models.evidence.opinion import Kind
 from scanner.errors import UsageError
 from scanner.page import Box
-from webui.protection import MAX_ID, original_of, station
+from webui.protection import MAX_ID, original_of, service, station
+from webui.sessions import held
 
 T = TypeVar("T", bound=str)
 PAGE_ROWS = 25
@@ -36,9 +41,39 @@ def kind() -> Kind:
     return "signature" if choice("kind", "text", "signature") == "signature" else "text"
 
 
-def before() -> int | None:
-    given = request.values.get("before", type=int)
+def searched() -> MultiDict[str, str]:
+    """Return the fields of this page's search. With `resume`, they are those of the user's last search on it."""
+    searches = held().setdefault("searches", {})
+    if "resume" not in request.args:
+        searches[request.endpoint] = request.args
+    return searches.get(request.endpoint, MultiDict())
+
+
+def before(fields: MultiDict[str, str] | None = None) -> int | None:
+    given = (request.values if fields is None else fields).get("before", type=int)
     return given if given and 0 < given < MAX_ID else None
+
+
+class CasePage(NamedTuple):
+    """A page of a list of cases. It holds one case more than are shown if there are older ones."""
+
+    rows: list[cases.CaseSummary]
+    lights: dict[int, Light]
+    """These are the lights that the user may see, by case."""
+
+
+def case_page(before: int | None, **filters: Any) -> CasePage:
+    """Find a page of cases for an examiner. Anyone else gets none."""
+    if not g.user.may("examiner"):
+        return CasePage([], {})
+    with service().store.reading() as db:
+        found = cases.search(db, limit=PAGE_ROWS + 1, before=before, **filters)
+    return CasePage(found, cases.lights_for(service().store, g.user.name, found[:PAGE_ROWS]))
+
+
+def is_confirmed() -> bool:
+    """Tell whether the user has been asked about this form, and has said to go on."""
+    return "confirmed" in request.form
 
 
 def uploads(name: str = "files") -> list[Original]:
@@ -61,9 +96,12 @@ def rule() -> Rule:
 
 
 def day(name: str) -> date | None:
-    given = request.values.get(name, "").strip()
+    """Read a date, which may be typed in Arabic digits and with any marks between its year, month and day."""
+    if not (given := request.values.get(name, "").strip()):
+        return None
     try:
-        return date.fromisoformat(given) if given else None
+        year, month, its_day = re.findall(r"\d{1,4}", given)
+        return date.fromisoformat(f"{int(year)}-{int(month):02}-{int(its_day):02}")
     except ValueError:
         raise UsageError("The date is not valid. Give it as year-month-day.") from None
 

@@ -4,10 +4,11 @@ from flask import Blueprint, abort, flash, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from appliance.samples import first_page_with_writing
-from appliance.store import cases, erasure, people, samples
+from appliance.store import erasure, people, samples
 from appliance.store.bank import accounts
 from appliance.work import enrolment, jobs
-from webui.language import _
+from appliance.work.doubts import Doubt
+from webui.language import _, translated_error
 from webui.pages import forms
 from webui.protection import service, station
 from webui.sessions import needs
@@ -15,18 +16,28 @@ from webui.sessions import needs
 pages = Blueprint("people", __name__, url_prefix="/people")
 
 
+@pages.app_errorhandler(Doubt)
+def ask_about(doubt: Doubt) -> ResponseReturnValue:
+    """The page puts the doubt to the user, and sends the form again if they confirm it."""
+    return translated_error(doubt), 409, {"Content-Type": "text/plain; charset=utf-8", "X-Question": "1"}
+
+
 @pages.get("/")
 @needs("clerk")
 def everyone() -> str:
-    query = request.args.get("query", "")
+    search = forms.searched()
+    query = search.get("query", "")
     with service().store.reading() as db:
-        found = people.search(db, query, forms.PAGE_ROWS + 1, forms.before())
+        found = people.search(db, query, forms.PAGE_ROWS + 1, forms.before(search))
     return render_template("people/list.html", people=found, query=query)
 
 
 def _enrol(who: int | enrolment.PersonName) -> ResponseReturnValue:
     provenance, kind = forms.consented_provenance(), forms.kind()
-    enrolled = enrolment.enrol_files(service(), g.user.name, who, forms.scanned_or_uploaded(), kind, provenance)
+    is_confirmed = forms.is_confirmed()
+    enrolled = enrolment.enrol_files(
+        service(), g.user.name, who, forms.scanned_or_uploaded(), kind, provenance, is_confirmed=is_confirmed
+    )
     if enrolled.unsure:
         message = _("Some handwriting was left out, or two signatures were taken for one. Check what was enrolled.")
         flash(message, "warn")
@@ -59,8 +70,8 @@ def person(person_id: int) -> str:
     enrolled = enrolment.view_samples(service().store, g.user.name, person_id)
     with service().store.reading() as db:
         found = people.get(db, person_id)
-        theirs = cases.search(db, person_id=person_id) if g.user.may("examiner") else []
         signs_for = accounts.of_person(db, person_id)
+    theirs = forms.case_page(forms.before(), person_id=person_id)
     return render_template("people/person.html", person=found, samples=enrolled, cases=theirs, accounts=signs_for)
 
 
@@ -68,6 +79,13 @@ def person(person_id: int) -> str:
 @needs("clerk", uploads=True, queued=True)
 def add_samples(person_id: int) -> ResponseReturnValue:
     return _enrol(person_id)
+
+
+@pages.post("/<int:person_id>/rename")
+@needs("examiner")
+def rename(person_id: int) -> ResponseReturnValue:
+    enrolment.rename(service().store, g.user.name, person_id, request.form["name"], request.form.get("reference", ""))
+    return forms.done(_("Saved."), "people.person", person_id=person_id)
 
 
 @pages.get("/<int:person_id>/picture/<int:sample_id>")

@@ -4,11 +4,12 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from appliance.samples import Original, crop_to_boxes
+from appliance.samples import Original
 from appliance.settings import RetentionSettings, Settings
 from appliance.store import audit, backup, cases, erasure, people, samples, vault
 from appliance.store.database import Conflict
 from appliance.work import casework, confirmation, cutting, enrolment, export, reporting
+from appliance.work.editing import crop_to_boxes
 from appliance.work.enrolment import PersonName
 from appliance.work.service import Service
 from models.edits import PageEdits

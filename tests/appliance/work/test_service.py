@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from appliance.samples import Provenance, crop_to_boxes
+from appliance.samples import Provenance
 from appliance.settings import Settings, parse_settings
 from appliance.store import audit, cases, erasure, samples, vault
 from appliance.work import casework, enrolment, export, jobs, reporting, spotting
+from appliance.work.editing import crop_to_boxes
 from appliance.work.enrolment import PersonName
 from appliance.work.service import Service
 from appliance.workers import WorkerCrashed, Workers

@@ -3,7 +3,7 @@
 from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from appliance.store import cases, erasure, people
+from appliance.store import erasure, people
 from appliance.store.bank import accounts
 from webui.language import _
 from webui.pages import forms
@@ -16,9 +16,10 @@ pages = Blueprint("accounts", __name__, url_prefix="/accounts")
 @pages.get("/")
 @needs("clerk")
 def listing() -> str:
-    query = request.args.get("query", "")
+    search = forms.searched()
+    query = search.get("query", "")
     with service().store.reading() as db:
-        found = accounts.search(db, query, forms.PAGE_ROWS + 1, forms.before())
+        found = accounts.search(db, query, forms.PAGE_ROWS + 1, forms.before(search))
     return render_template("bank/accounts.html", accounts=found, query=query)
 
 
@@ -37,7 +38,7 @@ def open_account() -> ResponseReturnValue:
 def account(account_id: int) -> str:
     with service().store.reading() as db:
         found = accounts.get(db, account_id)
-        latest = cases.search(db, account_id=account_id) if g.user.may("examiner") else []
+    latest = forms.case_page(forms.before(), account_id=account_id)
     return render_template("bank/account.html", account=found, cases=latest)
 
 

@@ -111,7 +111,8 @@ def enrol() -> ResponseReturnValue:
         account = accounts.get(db, account_id) if account_id else None
     if account and not g.user.may("examiner"):
         abort(403)
-    enrolled = enrolment.enrol_card(service(), g.user.name, _signers(card, account), number, forms.rule())
+    signers = _signers(card, account)
+    enrolled = enrolment.enrol_card(service(), g.user.name, signers, number, forms.rule(), forms.is_confirmed())
     held().pop("card", None)
     if any(each.unlike for each in enrolled):
         flash(

@@ -30,8 +30,9 @@ def queue() -> str:
     with service().store.reading() as db:
         waiting, decided = review.waiting_until(db, day), reviews.decided(db, span_of(day, day))
         items = [review.item_of(db, case_id) for case_id in waiting[start : start + forms.PAGE_ROWS]]
+    lights = cases.lights_for(service().store, g.user.name, [item.case for item in items])
     return render_template(
-        "bank/queue.html", day=day, items=items, start=start, waiting=len(waiting), decided=len(decided)
+        "bank/queue.html", day=day, items=items, lights=lights, start=start, waiting=len(waiting), decided=len(decided)
     )
 
 

@@ -1,5 +1,6 @@
 // Forms are sent in the background, so that a refusal leaves what was typed or chosen in place.
-import { announce, ask, explain, parse, warn } from "./requests.js";
+import { forgetDrafts } from "./drafts.js";
+import { Questioned, announce, ask, explain, parse, warn } from "./requests.js";
 
 const TYPING_MILLISECONDS = 150;
 const searches = new WeakMap();
@@ -37,6 +38,18 @@ async function whileBusy(button, work) {
   }
 }
 
+/** Post a form, and again with the user's word if the appliance questions it. Gives null if they decline. */
+async function post(address, body) {
+  try {
+    return await ask(address, { method: "POST", body });
+  } catch (error) {
+    if (!(error instanceof Questioned)) throw error;
+    if (!(await confirmed(error.message))) return null;
+    body.set("confirmed", "");
+    return ask(address, { method: "POST", body });
+  }
+}
+
 export async function send(form, button = null) {
   const question = button?.dataset.confirm ?? form.dataset.confirm;
   if ("sending" in form.dataset || (question && !(await confirmed(question)))) return;
@@ -46,7 +59,9 @@ export async function send(form, button = null) {
     // A field named "action" hides the form's own property.
     const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
     const body = new FormData(form, button?.form === form ? button : null);
-    const response = await ask(address, { method: "POST", body });
+    const response = await post(address, body);
+    if (!response) return;
+    forgetDrafts(form);
     const onward = response.headers.get("X-Location");
     leaving = onward !== null;
     if (onward) location.assign(onward);
@@ -62,7 +77,10 @@ function search(form) {
     () =>
       whileBusy(null, async () => {
         const page = await parse(await ask(`${location.pathname}?${new URLSearchParams(new FormData(form))}`));
-        if (searches.get(form) === turn) show(page, form.dataset.target);
+        if (searches.get(form) !== turn) return;
+        show(page, form.dataset.target);
+        // The appliance keeps the words, so that Back finds them and the browser's history names nobody.
+        if ("resumes" in form.dataset) history.replaceState(null, "", "?resume");
       }),
     TYPING_MILLISECONDS,
   );
@@ -83,7 +101,9 @@ export function sendForms() {
     const button = target.closest("[data-fill]");
     if (!button) return;
     whileBusy(button, async () => {
-      document.getElementById(button.dataset.fill).value = await (await ask(button.dataset.from)).text();
+      const field = document.getElementById(button.dataset.fill);
+      field.value = await (await ask(button.dataset.from)).text();
+      field.dispatchEvent(new Event("input", { bubbles: true }));
     });
   });
 }

@@ -1,4 +1,6 @@
 import { drawBoxes } from "./boxes.js";
+import { keepDrafts } from "./drafts.js";
+import { keepOnlyOne, wordFields } from "./fields.js";
 import { loadLater, sendForms } from "./forms.js";
 import { offerKeyboard } from "./keyboard.js";
 import { followCounter, leaveWithCustomer } from "./kiosk.js";
@@ -9,7 +11,10 @@ import { viewTogether } from "./viewer.js";
 const each = (selector, start) => document.querySelectorAll(selector).forEach((element) => start(element));
 
 sendForms();
+keepDrafts();
+wordFields();
 offerKeyboard();
+each("[data-only-one]", keepOnlyOne);
 each("body[data-idle-minutes]", leaveWhenIdle);
 each("[data-until-moved]", waitUntilMoved);
 each("[data-load]", loadLater);

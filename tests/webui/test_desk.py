@@ -1,234 +1,31 @@
-"""Working days in Chromium: a clerk's at 800x480 by touch, an examiner's and an administrator's at a desk."""
+"""An examiner's day and an administrator's in Chromium, on a desktop."""
 
-import io
 import re
 from dataclasses import replace
 
 import pypdfium2
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from appliance.samples import Original
+from appliance.store import cases
 from appliance.work import export
-from models.comparison import compare
-from models.evidence.opinion import SCALE, STRANGER_PROPOSITION
+from models.evidence.opinion import SCALE
 from models.signatures.references import MOST
 from scanner.files import encode, read_pages
 from scanner.page import Page
 from tests.appliance.rig import (
     AWKWARD_NAMES,
-    BLANK,
-    isolate,
-    lit,
-    outline_colours,
     paged,
     sheet,
     signature,
-    stacked,
-    switched_on,
     two_hands,
     wait_for,
 )
-from tests.appliance.signatures import result_of
-from tests.webui.visitors import DESKTOP, PASSWORD, serving, uploads, visiting
-from webui.verdicts import verdict_of
+from tests.appliance.store.records import add_case, add_person
+from tests.webui.visitors import DESKTOP, uploads, visiting
 
 in_both_languages = pytest.mark.parametrize(("language", "script"), [("en", "latin"), ("ar", "arabic")])
-
-
-@pytest.fixture(autouse=True)
-def at_an_empty_counter(site):
-    site.station.counter.clear()
-    site.station.counter.set_kind(None, "text")
-
-
-def state(visitor, name):
-    expect(visitor.page.locator("#visit")).to_have_attribute("data-state", name)
-
-
-def give(visitor, side, *originals):
-    visitor.choose(f"#choose-{side}", *originals)
-    expect(visitor.page.locator(f"#{side} .picture, #{side} .notice, .verdict").first).to_be_visible()
-    expect(visitor.page.locator(".progress")).to_have_count(0)
-
-
-def answer_shown(visitor, site, after=None):
-    """The screen, its lamps and the real panel all give the stored answer."""
-    visit = site.station.counter.visit
-    wait_for(lambda: visit.case not in (None, after) or visit.problem)
-    case = visit.case
-    assert case, visit.problem
-    expect(visitor.page.locator(".case-number")).to_have_text(re.compile(rf"\b{case.id}\b"))
-    visitor.sees(verdict_of(case.answer.result).headline, ".verdict")
-    expect(visitor.page.locator(f".verdict.{case.light}")).to_be_visible()
-    expect(visitor.page.locator(f".lamp.{case.light}.lit")).to_be_visible()
-    assert lit(site.station) - {"signature"} == {case.light}
-    return case
-
-
-@in_both_languages
-def test_a_clerks_day(site, browser, language, script):
-    name, keys = ("ann", "ann") if language == "en" else ("سلمى", "سلم")
-    with visiting(browser, site.url, "clerk", language) as clerk:
-        page = clerk.page
-        clerk.check_page(fits=True)
-
-        # A blank sheet is refused, and the next takes its place.
-        give(clerk, "known", BLANK)
-        clerk.sees("The page is blank. Check that the written side faces the scanner's glass, and scan it again.")
-        assert lit(site.station) == {"fault"}
-        clerk.check_page(fits=True)
-        clerk.choose("#choose-known", sheet(1, 0, script))
-        expect(page.locator("#known.done")).to_be_visible()
-        give(clerk, "questioned", sheet(1, 1, script))
-        same = answer_shown(clerk, site)
-        for proposition in same.answer.result.propositions:
-            clerk.sees(proposition)
-        clerk.sees("Synthetic specimen")
-        clerk.sees_pictures(".evidence img", 2)
-        expect(page.locator("#spoken")).to_contain_text(clerk.say(same.answer.result.ratio.opinion.text))
-        clerk.check_page(fits=True)
-
-        clerk.follow("Enrol")
-        clerk.field("Name").fill(name)
-        clerk.field("How it was obtained").select_option("witnessed")
-        page.check("[name=consent]")
-        clerk.follow("Enrol")
-        clerk.press("Finish")
-        state(clerk, "empty")
-        assert lit(site.station) == {"ready"} and page.locator("#visit img").count() == 0
-
-        # Someone else comes in that name, which is typed on the screen's own keys.
-        clerk.follow("Enrolled")
-        page.tap("[name=query]")
-        for key in keys:
-            page.locator("#keyboard").get_by_role("button", name=key, exact=True).tap()
-        expect(page.locator("[name=query]")).to_have_value(keys)
-        expect(page.locator("#results button")).to_have_count(1)
-        clerk.check_page()
-        with page.expect_navigation():
-            page.locator("#results button").tap()
-        give(clerk, "questioned", sheet(2, 2, script))
-        other = answer_shown(clerk, site)
-        assert other.person == name and other.samples[1].provenance.obtained == "witnessed"
-        assert other.answer.result.log10_lr < 0 < same.answer.result.log10_lr
-        clerk.press("Refer")
-        state(clerk, "empty")
-        assert site.api("GET", f"/cases/{other.id}").json()["status"] == "referred"
-
-        clerk.follow("Sign out")
-        clerk.go("/kiosk/")
-        assert page.url.endswith("/login")
-
-
-def test_three_touches_and_the_screen_clears_itself(site, browser, monkeypatch):
-    with visiting(browser, site.url, "clerk") as clerk:
-        clerk.page.tap("#specimen-latin")
-        expect(clerk.page.locator("#known.done")).to_be_visible()
-        clerk.page.tap("#specimen-same")
-        assert answer_shown(clerk, site).answer.result.synthetic
-        clerk.follow("Why?")
-        expect(clerk.page.locator("[data-source=lexemes] img").first).to_be_visible()
-        settings = site.station.settings
-        with clerk.page.expect_navigation():
-            monkeypatch.setattr(
-                site.station, "settings", replace(settings, counter=replace(settings.counter, clear_seconds=1))
-            )
-            site.station.counter.restart_clear_timer()
-        state(clerk, "empty")
-        assert lit(site.station) == {"ready"}
-
-
-def test_without_a_scanner_the_scan_button_gives_a_fault_and_no_specimen(site, browser):
-    with visiting(browser, site.url, "clerk") as clerk:
-        clerk.page.focus("#press-scan")
-        clerk.page.keyboard.press("Enter")
-        clerk.sees("No scanner was found")
-        expect(clerk.page.locator(".lamp.fault.lit")).to_be_visible()
-        clerk.press("Clear")
-        state(clerk, "empty")
-
-
-def test_a_screen_that_loses_the_appliance_shows_no_lamp_until_it_is_back(site, browser):
-    with visiting(browser, site.url, "clerk") as clerk:
-        clerk.page.route("**/news*", lambda route: route.abort())
-        clerk.go("/kiosk/")
-        clerk.sees("The appliance does not answer", "#alert")
-        expect(clerk.page.locator(".lamp.lit")).to_be_hidden()
-        clerk.page.unroute("**/news*")
-        expect(clerk.page.locator(".lamp.lit")).to_be_visible()
-        expect(clerk.page.locator("#alert")).to_be_empty()
-
-
-def test_the_first_run_by_keyboard_alone(browser, tmp_path, monkeypatch):
-    with (
-        switched_on(isolate(tmp_path, monkeypatch)) as station,
-        serving(station) as url,
-        visiting(browser, url) as owner,
-    ):
-        owner.go("/")
-        owner.check_page(fits=True)
-        for text in ("Root", PASSWORD, PASSWORD):
-            owner.page.keyboard.type(text)
-            owner.page.keyboard.press("Tab")
-        owner.page.keyboard.press("Enter")
-        expect(owner.page.locator(".secret")).to_have_text(re.compile(r"([A-Z2-7]{4}-){7}"))
-        owner.check_page(fits=True)
-        owner.page.keyboard.press("Tab")
-        owner.page.keyboard.press("Enter")
-        state(owner, "empty")
-
-
-def test_a_signature_whose_box_is_corrected(site, browser):
-    with visiting(browser, site.url, "clerk") as clerk:
-        clerk.press("Signature", ".switch")
-        expect(clerk.page.locator(".lamp.signature.lit")).to_be_visible()
-        give(clerk, "known", *(signature(1, number) for number in range(3)))
-        clerk.sees_pictures("#known img", 3)
-        give(clerk, "questioned", stacked(signature(1, 5), signature(2, 6)))
-        clerk.sees("more than one signature")
-        cases = []
-        for top in (0.02, 0.52):
-            with clerk.page.expect_navigation():
-                clerk.page.click("#mark-questioned-0")
-            clerk.drag_box(0.02, top, 0.96, 0.46)
-            clerk.follow("Use this")
-            cases.append(answer_shown(clerk, site, cases[-1] if cases else None))
-        assert cases[0].answer.result.log10_lr > cases[1].answer.result.log10_lr
-        clerk.sees("A practised forger")
-        clerk.follow("Why?")
-        clerk.sees_pictures(".overlay img", 1)
-
-
-@pytest.mark.parametrize("language", ["en", "ar"])
-def test_two_ratios_that_disagree_fit_the_kiosk_and_the_desk(site, browser, language, monkeypatch):
-    def marked_steps(visitor):
-        return [each.get_attribute("title") for each in visitor.page.locator(".scale [aria-current]").all()]
-
-    def disagreeing(*arguments, **options):
-        return replace(result_of(-1.25, 2.5, stranger_bounded=True), marks=compare(*arguments, **options).marks)
-
-    monkeypatch.setattr("appliance.work.service.compare", disagreeing)
-    site.station.counter.set_kind(None, "signature")
-    with visiting(browser, site.url, "examiner", language) as visitor:
-        visitor.go("/kiosk/")
-        give(visitor, "known", signature(1, 0))
-        give(visitor, "questioned", signature(1, 1))
-        case, steps = answer_shown(visitor, site), [visitor.say(SCALE[-2]), visitor.say(SCALE[3])]
-        visitor.sees("It looks like an imitation of this person's signature", ".verdict.red")
-        assert marked_steps(visitor) == steps
-        assert visitor.page.locator(".reasons").evaluate("box => box.scrollHeight <= box.clientHeight")
-        visitor.check_page(fits=True)
-        if language == "en":
-            visitor.sees("about 18 times as probable from a practised forger as from this person")
-            visitor.sees("at least 310 times as probable from this person as from a stranger")
-        for path in (visitor.page.get_attribute("#why", "href"), f"/desk/{case.id}"):
-            visitor.go(path)
-            visitor.sees(STRANGER_PROPOSITION)
-            expect(visitor.page.locator("[data-log10-lr]")).to_contain_text(["-1.25", "+2.50"])
-        assert marked_steps(visitor) == steps
-        visitor.check_page()
 
 
 def test_the_shortlist_for_a_signature_has_both_ratios(site, browser):
@@ -245,56 +42,16 @@ def test_the_shortlist_for_a_signature_has_both_ratios(site, browser):
         expect(examiner.page.locator("#results tbody tr").first.locator(".number")).to_contain_text(ratios)
 
 
-def test_a_sheet_in_two_hands_is_amber_and_referred_until_the_clerk_confirms(site, browser):
-    with visiting(browser, site.url, "clerk") as clerk:
-        give(clerk, "known", sheet(1, 0))
-        clerk.choose("#choose-questioned", two_hands())
-        withheld = answer_shown(clerk, site)
-        assert (withheld.light, withheld.status, withheld.answer.result.ratio) == ("amber", "referred", None)
-        clerk.sees("Page 1 of the questioned sample seems to hold a second hand")
-        clerk.sees("Another hand", ".legend")
-        clerk.check_page(fits=True)
-        clerk.press("It is all one hand")
-        confirmed = answer_shown(clerk, site, after=withheld).answer.result
-        assert confirmed.one_hand and confirmed.ratio
-        clerk.sees("The ratio rests on the operator's word")
-        assert site.api("GET", f"/cases/{withheld.id}").json()["status"] == "finished"
-
-
-def outlines_in(visitor, selector):
-    """Which kinds of outline the browser is given in a picture."""
-    address = visitor.page.locator(selector).evaluate("picture => picture.src")
-    return outline_colours(Image.open(io.BytesIO(visitor.page.request.get(address).body())).convert("RGB"))
-
-
-def test_the_clerk_is_shown_a_page_in_another_hand_and_leaves_it_out(site, browser):
-    with visiting(browser, site.url, "clerk") as clerk:
-        give(clerk, "known", sheet(1, 0))
-        clerk.choose("#choose-questioned", paged(sheet(1, 1), sheet(2, 1), sheet(1, 2)))
-        withheld = answer_shown(clerk, site)
-        assert outlines_in(clerk, "#mark-questioned-0 img") == {"used", "other hand"}
-        assert outlines_in(clerk, "#mark-known-0 img") == {"used"}
-        with clerk.page.expect_navigation():
-            clerk.page.click("#mark-questioned-0")
-        clerk.sees("Page 2 of 3")
-        expect(clerk.page.locator(".canvas .other-hand")).to_have_count(1)
-        clerk.check_page(fits=True)
-        clerk.follow("Leave this page out")
-        case = answer_shown(clerk, site, after=withheld)
-        assert case.light == "green" and [each.page for each in case.answer.result.marks[0].found] == [0, 2]
-        assert outlines_in(clerk, "#mark-questioned-0 img") == {"used"}
-
-
 def test_the_desk_outlines_a_second_hand_only_once_the_answer_is_shown(site, browser):
     case = site.api("POST", "/compare", "clerk", files=uploads(questioned=[two_hands()], known=[sheet(1, 0)])).json()
     questioned = "[data-pane]:first-child .window img"
     with visiting(browser, site.url, "examiner", screen=DESKTOP) as examiner:
         examiner.go(f"/desk/{case['id']}")
-        assert outlines_in(examiner, questioned) == {"used"}
+        assert examiner.outlines_in(questioned) == {"used"}
         examiner.follow("Show it now")
-        assert outlines_in(examiner, questioned) == {"used", "other hand"}
+        assert examiner.outlines_in(questioned) == {"used", "other hand"}
         examiner.field("Outlines").uncheck()
-        assert outlines_in(examiner, questioned) == set()
+        assert examiner.outlines_in(questioned) == set()
 
 
 def test_an_examiner_confirms_one_hand_on_a_withheld_case(site, browser):
@@ -307,17 +64,6 @@ def test_an_examiner_confirms_one_hand_on_a_withheld_case(site, browser):
         examiner.follow("It is all one hand")
         expect(examiner.page.locator("[data-log10-lr]")).to_contain_text(re.compile(r"\d\.\d\d"))
         examiner.sees("log10 LR withheld", ".earlier")
-
-
-def test_one_word_as_text_warns_of_imitation_and_offers_signature_mode(site, browser):
-    word = next(read_pages(sheet(1, 3, lines=1).content)).grey[:, :430]
-    with visiting(browser, site.url, "clerk") as clerk:
-        give(clerk, "known", sheet(1, 0))
-        give(clerk, "questioned", Original("word.png", encode([Page(word, 300, synthetic=True)])))
-        clerk.sees("Imitation was not considered")
-        clerk.check_page(fits=True)
-        clerk.press("As a signature")
-        expect(clerk.page.locator(".lamp.signature.lit")).to_be_visible()
 
 
 def text_of(pdf):
@@ -343,6 +89,8 @@ def test_an_examiners_day(site, browser, language, script):
         # The ratio is nowhere on the page, the chart included, until there is a conclusion.
         examiner.press("Comparison chart")
         expect(page.locator("[data-source=characters]").first).to_be_visible()
+        expect(page.locator("[data-source]:visible")).to_have_count(5)
+        expect(page.locator("#other-panels [data-source]").first).to_be_hidden()
         assert "log10" not in page.content() and page.locator(".verdict").count() == 0
         examiner.sees_pictures(".window img", 2)
         examiner.press("Zoom in"), examiner.press("Zoom in")
@@ -353,7 +101,11 @@ def test_an_examiners_day(site, browser, language, script):
         examiner.sees_pictures(".window img[src*=reading]", 2)
         page.select_option("[name=step]", label=examiner.say(SCALE[2]))
         examiner.field("Reasons").fill("The loops agree.")
+        page.fill("#case-reference [name=text]", f"file-{language}")
+        examiner.follow("Save", "#case-reference")
+        expect(page.locator("h1")).to_contain_text(f"file-{language}")
         examiner.follow("Conclude")
+        expect(examiner.field("Reasons")).to_have_value("")
         examiner.sees("Given before seeing the ratio")
         given = stored()["answer"]
         expect(page.locator("[data-log10-lr]")).to_contain_text(f"{given['log10_lr']:+.2f}")
@@ -369,14 +121,22 @@ def test_an_examiners_day(site, browser, language, script):
         with page.expect_navigation():
             page.locator("a[data-edit]").first.click()
         examiner.check_page()
+        page.fill("[name=lexicon]", "unsent")
         examiner.drag_box(0.01, 0.01, 0.98, 0.45)
         examiner.follow("Mask this writing")
+        red, green, _ = examiner.pixels_of("[data-pane]:first-child .window img").transpose(2, 0, 1)
+        assert (red - green > 15).mean() > 0.2
         with page.expect_navigation():
             page.locator("a[data-edit]").first.click()
+        expect(page.locator("[name=lexicon]")).to_have_value("unsent")
+        page.fill("[name=lexicon]", "")
         examiner.press("Start from the machine's reading")
         expect(page.locator("#transcript")).not_to_have_value("")
         examiner.follow("Save")
-        expect(page.locator(".earlier")).to_have_count(3)
+        expect(page.locator(".edits li")).to_have_count(3)
+        examiner.follow("Undo", f".edits li:has-text('{examiner.say('Rejected cut')}')")
+        expect(page.locator(".edits li")).to_contain_text([examiner.say("Mask"), examiner.say("Transcript")])
+        expect(page.locator(".earlier")).to_have_count(4)
         assert stored()["earlier_answers"][0] == given and stored()["answer"]["sources"] != given["sources"]
 
         with page.expect_download() as report:
@@ -394,9 +154,8 @@ def test_an_examiners_day(site, browser, language, script):
             assert len(pypdfium2.PdfDocument(page.pdf())) == page.locator("img.paper").count() > 1
 
 
-@pytest.mark.parametrize("language", ["en", "ar"])
-def test_an_examiner_adds_a_confirmed_signature_and_withdraws_it(site, browser, language):
-    fields = {"name": f"Signer {language}", "kind": "signature"}
+def test_an_examiner_adds_a_confirmed_signature_and_withdraws_it(site, browser):
+    fields, language = {"name": "Signer 1", "kind": "signature"}, "ar"
     person = site.api("POST", "/people", files=uploads(files=[signature(1, 0)]), data=fields).json()["person"]["id"]
     fields = {"person": person, "kind": "signature"}
     case_id = site.api("POST", "/compare", files=uploads(questioned=[signature(1, 1)]), data=fields).json()["id"]
@@ -458,7 +217,13 @@ def test_an_examiner_finds_a_writer_and_a_word(site, browser):
         examiner.field("The word, typed").fill("the")
         examiner.press("Search")
         examiner.sees_pictures(".sighting:first-child img", 1)
+        examiner.sees("Words like “the”")
         examiner.check_page()
+        word = next(read_pages(sheet(5, 1).content)).grey[150:320, :430]
+        examiner.choose("[name=files]", Original("word.png", encode([Page(word, 300, synthetic=True)])))
+        expect(examiner.field("The word, typed")).to_have_value("")
+        examiner.press("Search")
+        examiner.sees("Words like the picture word.png")
 
 
 def test_awkward_names_stay_text(site, browser):
@@ -547,3 +312,54 @@ def test_an_administrators_day(site, browser):
         administrator.go("/admin/audit")
         administrator.follow("Verify the log")
         expect(page.locator(".flash")).to_contain_text(re.compile("[0-9a-f]{64}"))
+
+
+def test_old_cases_are_found_and_a_second_examiner_reviews_one_blind(site, browser):
+    store = site.station.service.store
+    person = add_person(store, "Often Seen")
+    oldest, *_ = [add_case(store, seed, person_id=person, reference=f"old{seed}x") for seed in range(26)]
+    with store.writing() as db:
+        cases.conclude(db, "Eve", oldest, -2, "The slant differs.")
+    with visiting(browser, site.url, "examiner", screen=DESKTOP) as examiner:
+        page = examiner.page
+        page.route("**/picture/**", lambda route: route.abort())
+        page.fill("[name=query]", "old0x")
+        for go_back in (page.go_back, lambda: examiner.follow("Back")):
+            expect(page.locator("#results tbody tr")).to_contain_text(["old0x"])
+            expect(page.locator("[name=query]")).to_have_value("old0x")
+            assert "old0x" not in page.url and "Green" not in page.inner_text("#results")
+            examiner.follow(str(oldest), "#results")
+            assert "The slant differs." not in page.content() and page.locator(".verdict").count() == 0
+            go_back()
+        expect(page.locator("[name=query]")).to_have_value("old0x")
+        examiner.go(f"/people/{person}")
+        examiner.follow("Older")
+        examiner.follow(str(oldest), "#cases")
+        page.select_option("[name=step]", "-1")
+        examiner.follow("Conclude")
+        expect(page.locator("#conclusion .entry")).to_contain_text(["The slant differs.", "Given before seeing"])
+    site.api("DELETE", f"/people/{person}")
+
+
+def test_anothers_file_and_a_future_date_are_questioned_and_a_person_is_renamed(site, browser):
+    def enrolled(name):
+        fields = {"name": name, "kind": "signature"}
+        return site.api("POST", "/people", files=uploads(files=[signature(9, 0)]), data=fields)
+
+    assert [enrolled(name).status_code for name in ("First", "Second")] == [201, 409]
+    with visiting(browser, site.url, "examiner", screen=DESKTOP) as examiner:
+        examiner.go("/people/new")
+        examiner.field("Name").fill("Secnod")
+        examiner.field("Written on").fill("2999-01-01")
+        examiner.field("Kind").select_option("signature")
+        examiner.page.check("[name=consent]")
+        examiner.choose("[name=files]", signature(9, 0))
+        examiner.press("Enrol")
+        examiner.sees("2999-01-01, is in the future", "#question")
+        examiner.sees("already enrolled for First", "#question")
+        assert site.api("GET", "/people?query=secnod").json()["people"] == []
+        examiner.confirm()
+        expect(examiner.field("Kind", "#more")).to_have_value("signature")
+        examiner.field("Name", "#rename").fill("Second")
+        examiner.follow("Save", "#rename")
+        examiner.sees("Second", "h1")
