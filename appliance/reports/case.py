@@ -1,106 +1,101 @@
-"""The report of one case."""
+"""The report of one case, in the order of an evaluative report: request, items, propositions, findings, conclusion.
 
-import hashlib
+All that an examiner signs comes first. The exhibits, the chart and the chain of custody are appendices.
+"""
+
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from itertools import islice
 
-import numpy as np
-from reportlab.lib.units import inch, mm
-from reportlab.platypus import Flowable, KeepTogether, Spacer, Table
+from reportlab.lib.units import mm
+from reportlab.platypus import Flowable, KeepTogether, Spacer
 
 from appliance.answers import StatedRatio, log10_lr_in_words, opinion_in_words, propositions_of, ratios_of
-from appliance.pictures import Outlines, picture_of, pixels_of
-from appliance.reports.content import CaseReport, SampleFile
+from appliance.reports.appendices import SOURCE_NAMES, appendices
+from appliance.reports.basis import basis
+from appliance.reports.content import CaseReport, Conclusion, Item
 from appliance.reports.drawings import scale
-from appliance.reports.layout import (
-    RULE,
-    WIDTH,
-    alert,
-    caption,
-    document,
-    heading,
-    moment,
-    paragraph,
-    picture,
-    table,
-    title,
-)
+from appliance.reports.layout import alert, caption, document, heading, moment, paragraph, subheading, table, title
 from appliance.reports.text import Text
 from models.bank.result import ChequeResult
-from models.evidence.explanation import Exhibit, Panel
-from models.evidence.found import Marks
-from models.manifest import model_version
-from models.validation.rates import error_rates
-from scanner.files import read_pages
-from scanner.page import Page
+from models.evidence.opinion import SCALE
 
-PAGES_SHOWN = 6
-"""Of each sample. The hash covers them all."""
-PAGE_HEIGHT = 100 * mm
-PAGE_PIXELS = 1400
-"""The longer side of a page's picture, which is enough to print it across the report."""
-LEAST_DPI = 200
-"""A small image, such as a signature, is not blown up past this."""
-EXHIBITS_SHOWN = 5
-EXHIBIT_SIZE = 15 * mm
-SOURCE_NAMES = {
-    "macro": "Layout and overall form",
-    "lexemes": "Letter groups",
-    "characters": "Single characters",
-    "style": "Shapes of strokes",
-}
-TITLES = {"text": "Handwriting comparison", "signature": "Signature comparison"}
-FALSE_PAIRS = {"text": "Different writers", "signature": "Forgeries"}
-LIMITS = {
-    "text": "It assumes that both samples were written naturally. Disguise and imitation were not considered.",
-    "signature": "It does not consider a signer who disguises their own signature, nor pen pressure or stroke order.",
-}
+TITLES = {"text": "Report of a handwriting comparison", "signature": "Report of a signature comparison"}
+SIGNING_ROOM = 10 * mm
 
 
 def case_report(report: CaseReport) -> bytes:
-    story = [
-        *_summary(report),
-        *_examiner(report),
-        *_reliability(report),
-        *_samples("Questioned sample", report.questioned),
-        *_samples("Known samples", report.known),
-        *_chart(report),
-        *_record(report),
-    ]
-    footer = f"samehand {version('samehand')} · model {report.result.model} · {moment(report.issued)}"
-    return document(story, "Handwriting comparison", footer, report.result.synthetic)
+    sections = (_title, _request, _items, _propositions, _findings, _conclusion, basis, _signatures, appendices)
+    story = [flowable for section in sections for flowable in section(report)]
+    case = f"case {report.reference[:30]} · " if report.reference else ""
+    footer = f"{case}samehand {version('samehand')} · model {report.result.model} · {moment(report.issued)}"
+    return document(story, TITLES[report.result.kind], footer, report.result.synthetic, report.issued)
 
 
-def _summary(report: CaseReport) -> Iterator[Flowable]:
-    result = report.result
-    yield title(TITLES[result.kind])
-    facts = {
-        "Case": report.reference,
-        "Known writer": report.person,
-        **report.cheque,
-        "Site": report.site,
-        "Issued": moment(report.issued),
-        "Model": f"{result.model}, with {'this site’s' if report.site_calibrated else 'the shipped'} calibration",
-    }
-    yield table([fact for fact in facts.items() if fact[1]], (1, 5), header=False)
+def _facts(facts: dict[str, str]) -> Flowable:
+    return table([fact for fact in facts.items() if fact[1]], (1, 5), header=False)
+
+
+def _title(report: CaseReport) -> Iterator[Flowable]:
+    yield title(TITLES[report.result.kind])
+    yield _facts({"Case": report.reference, "Site": report.site, "Issued": moment(report.issued)})
     if not report.clock_trusted:
         yield alert("The device's clock has not been set since it last started. Dates in this report may be wrong.")
-    yield from heading("Propositions")
-    for number, proposition in enumerate(propositions_of(result), 1):
+
+
+def _request(report: CaseReport) -> Iterator[Flowable]:
+    yield from heading("1  Request")
+    if "Mandate" in report.cheque:
+        question = "the cheque, item Q, is signed as its account's mandate requires"
+    elif report.result.kind == "signature":
+        question = "the signature on item Q was made by the signer of the known items"
+    else:
+        question = "the handwriting on item Q is by the writer of the known items"
+    yield paragraph(f"To evaluate how far the writing bears on whether {question}.")
+    opened = f"{report.opened.who}, {moment(report.opened.when)}" if report.opened else ""
+    facts = {"Submitted by": opened, "Known writer": report.person, **report.cheque}
+    if any(facts.values()):
+        yield _facts(facts)
+
+
+def _file_names(item: Item) -> str:
+    return item.files[0].name + (f" and {len(item.files) - 1} more" if item.files[1:] else "")
+
+
+def _use_of(item: Item, report: CaseReport) -> str:
+    if not report.result.marks:
+        return "–"
+    count, noun = len(item.marks.found), "signature" if report.result.kind == "signature" else "page"
+    return f"{count} {noun}{'s' * (count > 1)}" if count else "Nothing"
+
+
+def _items(report: CaseReport) -> Iterator[Flowable]:
+    yield from heading("2  Items")
+    rows = [
+        (label, _file_names(item), _use_of(item, report), item.provenance or "Not recorded")
+        for label, item in report.labelled_items.items()
+    ]
+    yield table([("Item", "Files", "Used", "Provenance"), *rows], (1.3, 5, 2.2, 6))
+    yield caption("Q is questioned and K is known. Only images were examined. Appendix A shows them.")
+
+
+def _propositions(report: CaseReport) -> Iterator[Flowable]:
+    yield from heading("3  Propositions")
+    for number, proposition in enumerate(propositions_of(report.result), 1):
         yield paragraph(f"{number}.  {proposition}")
-    yield from heading("The machine's opinion")
-    yield Text(opinion_in_words(result.ratio), 14, bold=True, after=2 * mm)
-    if result.log10_lr_stranger is not None:
-        yield paragraph("A signature has two ratios, and this is the opinion of the lower one.")
-    for stated in ratios_of(result):
-        yield from _ratio(stated)
+
+
+def _findings(report: CaseReport) -> Iterator[Flowable]:
+    result = report.result
+    yield from heading("4  Findings", 50 * mm)
+    yield from (KeepTogether(list(_ratio(stated))) for stated in ratios_of(result))
     if not result.ratio:
-        yield paragraph("The likelihood ratio is withheld, because the finding below makes it void.")
+        yield paragraph("The likelihood ratio is withheld, because of the finding below.")
+    if isinstance(result, ChequeResult) and report.cheque:
+        yield paragraph(f"Signatories recognised: {'; '.join(report.recognised) or 'nobody'}.")
     yield from (alert(note.text) for note in result.notes)
     if result.ratio and len(result.ratio.shares) > 1:
-        shares = [(name, SOURCE_NAMES.get(name, ""), f"{share:+.2f}") for name, share in result.ratio.shares.items()]
-        yield table([("Source", "What it measures", "Share of log10 LR"), *shares], (1, 3, 2))
+        shares = [(SOURCE_NAMES.get(name, name), f"{share:+.2f}") for name, share in result.ratio.shares.items()]
+        yield KeepTogether([table([("Source of evidence", "Share of log10 LR"), *shares], (1, 1))])
 
 
 def _ratio(stated: StatedRatio) -> Iterator[Flowable]:
@@ -117,127 +112,51 @@ def _ratio(stated: StatedRatio) -> Iterator[Flowable]:
     )
 
 
-def _examiner(report: CaseReport) -> Iterator[Flowable]:
-    if conclusion := report.conclusion:
-        yield from heading("The examiner's own conclusion")
-        yield paragraph(conclusion.text)
-        yield caption(f"Given {'before' if conclusion.blind else 'after'} seeing the ratio, by {conclusion.who}")
-    if report.notes:
-        yield from heading("Notes")
-        yield from map(paragraph, report.notes)
-
-
-def _reliability(report: CaseReport) -> Iterator[Flowable]:
+def _conclusion(report: CaseReport) -> Iterator[Flowable]:
     result = report.result
-    yield from heading("Error rates for this kind of sample", 45 * mm)
-    if result.model == model_version():
-        rates = error_rates(result.condition)
-        rows = [
-            ("Kind of sample", result.condition),
-            (
-                f"{FALSE_PAIRS[result.kind]} given a green light",
-                f"{rates['wrong_green']:.1%} of {rates['different_pairs']:,.0f} pairs",
-            ),
-            ("The same writer given a red light", f"{rates['wrong_red']:.1%} of {rates['same_pairs']:,.0f} pairs"),
-            ("Equal error rate", f"{rates['eer']:.1%}"),
-            ("Cllr (0 is perfect, 1 says nothing)", f"{rates['cllr']:.3f}"),
-        ]
-        yield table(rows, (1, 1), header=False)
-        yield caption(
-            "Measured on research collections, with the shipped calibration and lights from a ratio of 10. "
-            "The rates among this site's people may be higher."
-        )
-        if isinstance(result, ChequeResult):
-            yield caption("They are for one signature against one person, and not for a mandate as a whole.")
-    else:
-        yield paragraph(f"This opinion came from an earlier model. Its rates are in the model card of {result.model}.")
-    yield from heading("Limits")
+    yield from heading("5  Conclusion")
+    yield from subheading("The machine's opinion")
+    yield Text(opinion_in_words(result.ratio), 13, bold=True, after=1.5 * mm)
+    if result.log10_lr_stranger is not None:
+        yield paragraph("A signature has two ratios, and this is the opinion of the lower one.")
+    if isinstance(result, ChequeResult):
+        yield paragraph(f"Under the mandate and the bank's policy, the cheque's light is {result.light.value}.")
+    own = [each for each in report.conclusions if each.who == report.conclusions[0].who]
+    yield from subheading("The examiner's own conclusion")
+    yield from _conclusions(own, "No examiner has given one.")
+    yield from subheading("The second examiner's review")
+    reviews = [each for each in report.conclusions if each not in own]
+    yield from _conclusions(reviews, "No second examiner has reviewed this case.")
+    for name, review in {each.who: each for each in reviews}.items():
+        yield paragraph(f"The review by {name} {_agreement(own[-1], review)}.")
+
+
+def _conclusions(given: Sequence[Conclusion], otherwise: str) -> Iterator[Flowable]:
+    for each in given:
+        yield Text(SCALE[each.step], 10, bold=True)
+        if each.reasons:
+            yield paragraph(each.reasons)
+        order = f"{'before' if each.blind else 'after'} seeing the ratio"
+        outdated = " The answer was worked out again after this." if each.outdated else ""
+        yield caption(f"Given by {each.who} at {moment(each.when)}, {order}.{outdated}")
+    if not given:
+        yield paragraph(otherwise)
+
+
+def _agreement(first: Conclusion, review: Conclusion) -> str:
+    if review.step == first.step:
+        return "agrees with the examiner"
+    if review.step * first.step > 0:
+        return "agrees with the examiner on the direction of the support, and not on its strength"
+    return "does not agree with the examiner"
+
+
+def _signatures(report: CaseReport) -> Iterator[Flowable]:
+    examiner, *reviewers = dict.fromkeys(each.who for each in report.conclusions) or [""]
+    signers = [("Examiner", examiner), *(("Second examiner", name) for name in reviewers or [""])]
+    rows = [(role, name, Spacer(0, SIGNING_ROOM), "") for role, name in signers]
+    yield from heading("7  Signatures", 55 * mm)
     yield paragraph(
-        "The ratio weighs the writing alone. It is not the probability that either proposition is true, and it "
-        f"identifies nobody. {LIMITS[result.kind]} The method has not been validated for twins, children, years "
-        "between the samples, or scripts other than those in the model card. The ratio is bounded by what the "
-        "calibration data can support."
+        "Each signs for their own conclusion above. Until it is signed, this is the machine's output alone."
     )
-
-
-def _samples(name: str, samples: Sequence[SampleFile]) -> Iterator[Flowable]:
-    for place, sample in enumerate(samples):
-        pages = (_page(page, Outlines.on_page(sample.marks, page.file_page)) for page in read_pages(sample.original))
-        shown = list(islice(pages, PAGES_SHOWN + 1))
-        if place == 0:
-            yield from heading(name, shown[0].drawHeight + 30 * mm)
-        about = [Text(sample.name, bold=True), caption(f"SHA-256 {hashlib.sha256(sample.original).hexdigest()}")]
-        about += [caption(sample.provenance)] if sample.provenance else []
-        if sample.marks.found:
-            about.append(caption(_legend(sample.marks)))
-        if len(shown) > PAGES_SHOWN:
-            about.append(caption(f"Only the first {PAGES_SHOWN} pages are shown."))
-        framed = [_framed(page) for page in shown[:PAGES_SHOWN]]
-        yield KeepTogether([*about, framed[0]])
-        yield from framed[1:]
-
-
-def _legend(marks: Marks) -> str:
-    second_hand = " Orange dashes mark what seems to be in another hand." if marks.other_hand else ""
-    return f"A solid teal outline marks the writing that was used.{second_hand}"
-
-
-def _page(page: Page, outlines: Outlines) -> Flowable:
-    pixels = picture_of(pixels_of(page), PAGE_PIXELS, outlines)
-    return picture(pixels, WIDTH - 5 * mm, min(PAGE_HEIGHT, len(page.grey) / LEAST_DPI * inch))
-
-
-def _framed(image: Flowable) -> Flowable:
-    return Table([[image]], style=[("BOX", (0, 0), (0, 0), 0.4, RULE)], spaceAfter=3 * mm, hAlign="LEFT")
-
-
-def _chart(report: CaseReport) -> Iterator[Flowable]:
-    if report.overlay is not None:
-        yield from heading("The questioned signature over the nearest reference", 90 * mm)
-        yield _framed(picture(report.overlay, WIDTH - 5 * mm, 70 * mm))
-        yield caption("The questioned signature is black and the reference blue. Orange marks where they differ.")
-    if report.chart:
-        yield from heading("Comparison chart", 110 * mm)
-        yield caption(
-            "Each ratio in these tables is that of one feature on its own. The features depend on each other, so "
-            "their ratios do not add up to the opinion."
-        )
-        yield from (KeepTogether(list(_panel(panel))) for panel in report.chart)
-
-
-def _panel(panel: Panel) -> Iterator[Flowable]:
-    yield Spacer(0, 2 * mm)
-    yield Text(" · ".join(filter(None, [SOURCE_NAMES.get(panel.source, panel.source), panel.text])), 10, bold=True)
-    if panel.questioned or panel.known:
-        sides = [[caption("Questioned"), caption("Known")], [_strip(panel.questioned), _strip(panel.known)]]
-        yield table(sides, (1, 1), header=False, ruled=False)
-    rows = [
-        (
-            row.feature if row.evidence else f"{row.feature} (not used as evidence)",
-            *(f"{value:.3g}" if np.isfinite(value) else "–" for value in (row.questioned, row.known, row.distance)),
-            "–" if row.log10_lr is None else f"{row.log10_lr:+.2f}",
-        )
-        for row in panel.rows
-    ]
-    if rows:
-        yield table([("Feature", "Questioned", "Known", "Distance", "log10 LR"), *rows], (4, 1.4, 1.2, 1.2, 1.2))
-
-
-def _strip(exhibits: Sequence[Exhibit]) -> Flowable | str:
-    """Side by side at one scale."""
-    pictures = [exhibit.picture for exhibit in exhibits[:EXHIBITS_SHOWN]]
-    if not pictures:
-        return "None found"
-    height = max(len(pixels) for pixels in pictures)
-    padded = [np.pad(p, ((height - len(p), 0), (0, height // 6), (0, 0)), constant_values=255) for p in pictures]
-    return picture(np.hstack(padded), WIDTH / 2 - 15 * mm, EXHIBIT_SIZE)
-
-
-def _record(report: CaseReport) -> Iterator[Flowable]:
-    if report.edits:
-        yield from heading("Edits that the opinion follows")
-        yield from map(paragraph, report.edits)
-    if report.history:
-        yield from heading("Who did what, and when")
-        events = [(moment(event.when), event.who, event.what) for event in report.history]
-        yield table([("When", "Who", "What"), *events], (3, 2.5, 5))
+    yield table([("Role", "Name", "Signature", "Date"), *rows], (2, 3, 4, 2))

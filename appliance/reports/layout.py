@@ -2,8 +2,8 @@
 
 import io
 from collections.abc import Sequence
-from datetime import datetime
-from typing import TypeAlias
+from datetime import UTC, datetime
+from typing import Any, TypeAlias
 
 from PIL import Image as Pillow
 from reportlab import rl_config
@@ -28,7 +28,8 @@ Cell: TypeAlias = str | Flowable | list[Flowable]
 
 
 def moment(when: datetime) -> str:
-    return (when if when.tzinfo else when.astimezone()).isoformat(" ", "seconds")
+    """Write a time in the device's zone, with its offset."""
+    return when.astimezone().isoformat(" ", "seconds")
 
 
 def title(text: str) -> Flowable:
@@ -38,6 +39,10 @@ def title(text: str) -> Flowable:
 def heading(text: str, room: float = 30 * mm) -> list[Flowable]:
     """On a new page unless there is `room` for what follows."""
     return [Spacer(0, 4 * mm), CondPageBreak(room), Text(text, 12, bold=True, after=1.5 * mm)]
+
+
+def subheading(text: str) -> list[Flowable]:
+    return [Spacer(0, 1.5 * mm), CondPageBreak(18 * mm), Text(text, 9, bold=True, colour=MUTED, after=0.5 * mm)]
 
 
 def paragraph(text: str) -> Flowable:
@@ -76,22 +81,49 @@ def picture(pixels: Raster, width: float, height: float) -> Flowable:
     return Image(file, *size, hAlign="LEFT")
 
 
-def document(story: list[Flowable], name: str, footer: str, synthetic: bool) -> bytes:
+def _dated(canvas: Canvas, issued: datetime) -> Canvas:
+    """Give a PDF its true date of creation, where the invariant mode would write a fixed one."""
+    canvas.setDateFormatter(lambda *_: f"D:{issued.astimezone(UTC):%Y%m%d%H%M%S}+00'00'")
+    return canvas
+
+
+class _NumberingCanvas(Canvas):
+    """Numbers the pages "x of y". Each refers to a form for its number, which is drawn once the count is known."""
+
+    def showPage(self) -> None:
+        self.doForm(f"number{self.getPageNumber()}")
+        super().showPage()
+
+    def save(self) -> None:
+        count = self.getPageNumber() - 1
+        for number in range(1, count + 1):
+            self.beginForm(f"number{number}")
+            self.setFont(REGULAR, 7)
+            self.setFillColor(MUTED)
+            self.drawRightString(A4[0] - MARGIN, MARGIN / 2, f"Page {number} of {count}")
+            self.endForm()
+        super().save()
+
+
+def document(story: list[Flowable], name: str, footer: str, synthetic: bool, issued: datetime | None = None) -> bytes:
+    """Lay a story out as a PDF, which is dated now unless `issued` is given."""
+
     def furnish(canvas: Canvas, template: BaseDocTemplate) -> None:
         canvas.setFont(REGULAR, 7)
         canvas.setFillColor(MUTED)
         canvas.drawString(MARGIN, MARGIN / 2, visual(footer))
-        canvas.drawRightString(A4[0] - MARGIN, MARGIN / 2, f"Page {template.page}")
         if synthetic:
             canvas.setFont(BOLD, 9)
             canvas.setFillColor(ALERT)
             canvas.drawCentredString(A4[0] / 2, A4[1] - 0.6 * MARGIN, "SYNTHETIC SPECIMEN: NOT A PERSON'S WRITING")
 
+    def new_canvas(*arguments: Any, **options: Any) -> Canvas:
+        return _dated(_NumberingCanvas(*arguments, **options), issued or datetime.now(UTC))
+
     file = io.BytesIO()
     frame = Frame(MARGIN, MARGIN, WIDTH, A4[1] - 2 * MARGIN, 0, 0, 0, 0)
     pages = [PageTemplate(frames=[frame], onPage=furnish)]
     about = {"title": name, "author": "samehand", "subject": "", "creator": "samehand", "lang": "en"}
-    BaseDocTemplate(file, pagesize=A4, pageTemplates=pages, invariant=True, initialFontName=REGULAR, **about).build(
-        story
-    )
+    template = BaseDocTemplate(file, pagesize=A4, pageTemplates=pages, invariant=True, initialFontName=REGULAR, **about)
+    template.build(story, canvasmaker=new_canvas)
     return file.getvalue()

@@ -180,19 +180,22 @@ class Counter:
         """Analyse whatever is unread, and compare if both sides are then there."""
         for side in SIDES:
             for part in visit.parts[side]:
+                part.is_broken_off = False
                 if not (part.outcome or visit.cancel.is_set()):
                     intake.analyse(self._host.counter_worker, self.service.store, visit, visit.parts[side], part)
         if visit.cancel.is_set():
             raise cancelled()
         if not visit.complete:
             return Collecting()
+        if visit.question == visit.last_question:
+            return Answered(visit.tries[-1])
         self._move(visit, Working("comparing"))
         try:
             with refusals.counted(self.service.store):
                 case = filing.answer(self.service, visit)
         except UnusableInput as refusal:
             return Refused(refusal)
-        visit.tries += (case,)
+        visit.tries, visit.last_question = (*visit.tries, case), visit.question
         return Answered(case)
 
     def upload(self, clerk: str, side: Side, originals: Sequence[Original]) -> None:

@@ -87,6 +87,8 @@ class Visit:
     """The clerk has confirmed that the present samples are each in one hand."""
     tries: tuple[Case, ...] = ()
     """These are the cases that the visit has given, oldest first."""
+    last_question: object = None
+    """This is the `question` that the last of them answered."""
     cancel: threading.Event = field(default_factory=threading.Event)
 
     def enter(self, state: State) -> None:
@@ -125,6 +127,12 @@ class Visit:
     @property
     def presented(self) -> Presented | None:
         return self.against if isinstance(self.against, Presented) else None
+
+    @property
+    def question(self) -> object:
+        """This is all that a comparison depends on. While it stays equal, there is no need for a new case."""
+        samples = [[(tuple(part.originals), part.edits) for part in self.accepted(side)] for side in SIDES]
+        return self.kind, self.against, self.one_hand, samples
 
     @property
     def last_case_id(self) -> int | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import zip_longest
 from pathlib import Path
 
 from appliance.amounts import amount_in_figures
@@ -16,29 +15,14 @@ from appliance.store.bank.reviews import OUTCOMES
 from appliance.store.cases import Case
 from appliance.store.database import Store
 from appliance.system.clock import is_trusted
-from appliance.work import casework
+from appliance.work import casework, chart
 from appliance.work.service import Service
 from models.analysis import explain
 from models.edits import Edits
+from models.evidence.families import SiteCalibration
 from models.evidence.found import Marks
-from models.evidence.opinion import SCALE
 from models.evidence.result import Result
 from models.evidence.system import Analysis
-
-
-def _edits_in_words(edits: Sequence[Edits]) -> Iterator[str]:
-    for position, pages in enumerate(edits):
-        for page, each in sorted(pages.items()):
-            done = [
-                each.crop and f"cropped to {list(each.crop)}",
-                each.alone and "the sample's other pages left out",
-                each.masks and f"masked at {', '.join(str(list(box)) for box in each.masks)}",
-                each.transcript and "transcript given",
-                each.lexicon and f"lexicon of {len(each.lexicon)} words given",
-                each.rejected and f"cuts rejected at {', '.join(str(list(box)) for box in each.rejected)}",
-            ]
-            sample = f"Known sample {position}" if position else "Questioned sample"
-            yield f"{sample}, page {page + 1}: {'; '.join(str(text) for text in done if text)}."
 
 
 def provenance_in_words(sample: samples.StoredSample) -> str:
@@ -74,11 +58,41 @@ def _event(entry: audit.Entry, answers: Iterator[cases.Answer]) -> content.Event
     what = entry.text
     if entry.action in ("answer.given", "answer.revised"):
         what += f": log10 LR {all_log10_lrs_in_words(next(answers).result.ratio)}"
-    return content.Event(datetime.fromisoformat(entry.created), entry.actor, what)
+    if entry.other_case:
+        what += f": case {entry.other_case}"
+    return _event_of(entry.created, entry.actor, what)
 
 
-def _conclusion(given: cases.Remark) -> content.Conclusion:
-    return content.Conclusion(given.actor, f"{SCALE[given.step or 0]}. {given.text}".strip(), given.blind)
+def _conclusions(case: Case) -> list[content.Conclusion]:
+    last_answer = max(each.id for each in case.history if each.action in ("answer.given", "answer.revised"))
+    entries = (each for each in case.history if each.action == "case.concluded")
+    return [
+        content.Conclusion(
+            datetime.fromisoformat(given.created),
+            given.actor,
+            given.step or 0,
+            given.text,
+            given.blind,
+            entry.id < last_answer,
+        )
+        for given, entry in zip(case.conclusions, entries, strict=True)
+    ]
+
+
+def _event_of(created: str, actor: str, what: str = "") -> content.Event:
+    return content.Event(datetime.fromisoformat(created), actor, what)
+
+
+def _item(service: Service, case: Case, position: int) -> content.Item:
+    sample, marks = case.samples[position], case.answer.result.marks
+    signatory = case.signatory_at(position)
+    return content.Item(
+        files=service.originals(sample.id),
+        provenance=", ".join(filter(None, [signatory and f"Signatory {signatory}", provenance_in_words(sample)])),
+        marks=marks[position] if marks else Marks(),
+        edits=case.answer.edits[position],
+        received=_event_of(sample.created, sample.actor),
+    )
 
 
 def _render(report: content.CaseReport) -> bytes:
@@ -88,26 +102,27 @@ def _render(report: content.CaseReport) -> bytes:
 
 
 def report_of_files(
-    result: Result, files: Sequence[Path], edits: Edits, analyses: Sequence[Analysis], site: str, site_calibrated: bool
+    result: Result,
+    files: Sequence[Path],
+    edits: Edits,
+    analyses: Sequence[Analysis],
+    site: str,
+    calibration: SiteCalibration | None,
 ) -> bytes:
     """Return the PDF report of a comparison that is not stored. The questioned file comes first, and has the edits."""
-    questioned, *known = (
-        content.SampleFile(original.name, original.content, marks=marks)
-        for original, marks in zip(map(Original.read, files), result.marks, strict=True)
-    )
-    explained = explain(analyses[0], analyses[1:])
-    explained = explained if result.ratio else explained.without_ratios()
-    issued = datetime.now(UTC)
+    items = [
+        content.Item([Original.read(path)], marks=marks, edits={} if position else edits)
+        for position, (path, marks) in enumerate(zip(files, result.marks, strict=True))
+    ]
+    explained = chart.arranged_for(result, explain(analyses[0], analyses[1:]))
     contents = content.CaseReport(
         result=result,
-        questioned=[questioned],
-        known=known,
-        issued=issued,
+        items=items,
+        issued=datetime.now(UTC),
         site=site,
         chart=[panel for panel in explained.chart if not result.ratio or panel.source in result.ratio.shares],
         overlay=explained.overlay,
-        edits=list(_edits_in_words([edits])),
-        site_calibrated=site_calibrated,
+        calibration=calibration,
         clock_trusted=is_trusted(data_folder()),
     )
     return _render(contents)
@@ -124,32 +139,23 @@ def disclose(store: Store, actor: str, case_id: int, action: str) -> Case:
 def report(service: Service, actor: str, case_id: int) -> bytes:
     case = disclose(service.store, actor, case_id, "case.reported")
     explained = casework.explanation(service, case)
-    exhibits = []
-    for position, (sample, marks) in enumerate(zip_longest(case.samples, case.answer.result.marks)):
-        provenance = ", ".join(filter(None, [case.signatory_at(position), provenance_in_words(sample)]))
-        exhibits.append(
-            [
-                content.SampleFile(original.name, original.content, provenance, (marks or Marks()).in_file(number))
-                for number, original in enumerate(service.originals(sample.id))
-            ]
-        )
     answers = iter(case.answers)
     contents = content.CaseReport(
         result=case.answer.result,
-        questioned=exhibits[0],
-        known=[each for sample in exhibits[1:] for each in sample],
+        items=[_item(service, case, position) for position in range(len(case.samples))],
         issued=datetime.now(UTC),
         reference=f"{case.id} ({case.reference})" if case.reference else str(case.id),
+        opened=_event_of(case.created, case.actor),
         person=case.person or "",
-        cheque=cheque_facts(case),
+        cheque={name: text for name, text in cheque_facts(case).items() if name != "Recognised"},
+        recognised=case.signed_by,
         site=service.settings.counter.site,
         chart=explained.chart,
         overlay=explained.overlay,
-        edits=list(_edits_in_words(case.answer.edits)),
         history=[_event(entry, answers) for entry in case.history if entry.action != "case.viewed"],
-        notes=[f"{note.actor}: {note.text}" for note in case.notes],
-        conclusion=_conclusion(case.conclusions[-1]) if case.conclusions else None,
-        site_calibrated=case.answer.calibration is not None,
+        notes=[_event_of(note.created, note.actor, note.text) for note in case.notes],
+        conclusions=_conclusions(case),
+        calibration=SiteCalibration.from_bytes(case.answer.calibration) if case.answer.calibration else None,
         clock_trusted=is_trusted(service.store.data),
     )
     return service.workers.call(_render, contents)

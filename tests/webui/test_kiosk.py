@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from appliance.samples import Original
+from appliance.store import cases
 from models.comparison import compare
 from models.evidence.opinion import SCALE, STRANGER_PROPOSITION
 from scanner.files import encode, read_pages
@@ -325,6 +326,16 @@ def test_a_lost_request_is_sent_again_and_acted_on_once(site, browser):
         expect(clerk.page.locator("#alert")).to_be_empty()
         state(clerk, "waiting")
         assert answered.value.ok and len(site.station.counter.visit.parts["known"]) == 1
+
+
+def test_an_examiner_who_sees_the_answer_at_the_counter_is_no_longer_blind(site, browser):
+    counter = site.station.counter
+    counter.set_kind(None, "signature")
+    for side, writer in (("known", 1), ("questioned", 2)):
+        counter.upload(None, side, [signature(writer, 0)])
+        wait_for(lambda: not counter.visit.activity)
+    with visiting(browser, site.url, "administrator"), site.station.service.store.reading() as db:
+        assert cases.get(db, counter.visit.case.id).witnesses == {"panel:buttons", "administrator"}
 
 
 def test_signing_in_works_after_a_restart_and_arabic_forms_hold_no_english(browser, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 
 from appliance.settings import RetentionSettings, Settings, data_folder
 from appliance.store import cases, erasure, vault
-from appliance.work import casework, cheque_jobs
+from appliance.work import casework, cheque_jobs, enrolment
 from appliance.work.service import Service
 from models.evidence.light import Light
 from tests.appliance.bank.paper import Corpus, file_of, generated, printed_card, slip, unlike_any, write_list
@@ -189,6 +189,8 @@ def test_a_roster_reaches_only_paired_devices_and_an_older_one_revives_nobody(ru
     run("account", "remove", "1", "Bob")
     run("person", "erase", "Zebedee", "--yes")
     run("account", "rule", "1", "all")
+    with vault.open_unattended(Path("a").resolve()) as store:
+        enrolment.rename(store, "Eve", 2, "Robert", "C-2")
     run("roster", "export", "new")
     content = Path("old").read_bytes()
     assert b"Zebedee" not in content and b"PNG\r\n" not in content
@@ -201,7 +203,7 @@ def test_a_roster_reaches_only_paired_devices_and_an_older_one_revives_nobody(ru
     assert "3 people and 3 samples" in run("roster", "import", "old")
     run("roster", "import", "new")
     assert "0 people and 0 samples" in run("roster", "import", "old")
-    assert names(run) == ["Ann", "Bob"] and run("account", "list") == "1\topen\tall\tAnn\n"
+    assert names(run) == ["Ann", "Robert"] and run("account", "list") == "1\topen\tall\tAnn\n"
     assert answers(run, "file,account", [(file(signature(1, 1)), "1")])[0]["signatory"] == "Ann"
     run("roster", "export", "back")
     at("a")

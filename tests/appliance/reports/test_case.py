@@ -1,15 +1,22 @@
-import hashlib
+import re
 import subprocess
+from contextlib import closing
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 
 import numpy as np
+import pypdfium2
 import pytest
 
 from appliance.reports.case import case_report
-from appliance.reports.content import CaseReport, Conclusion, Event, SampleFile
+from appliance.reports.content import CaseReport, Conclusion, Event, Item
+from appliance.reports.layout import moment
 from appliance.reports.text import REGULAR, getFont, visual
+from appliance.samples import Original
+from models.edits import PageEdits
 from models.evidence.explanation import Exhibit, Panel, Row
+from models.evidence.found import Found, Marks
 from models.evidence.light import Light
 from models.evidence.notes import Note
 from models.evidence.opinion import STRANGER_PROPOSITION
@@ -17,7 +24,9 @@ from models.evidence.ratio import Ratio
 from models.evidence.result import Result
 from models.manifest import model_version
 from scanner.files import encode
+from scanner.page import Page
 from scanner.specimens import Specimen, draw
+from tests.appliance.rig import outline_colours
 from tests.appliance.signatures import ratio, result_of
 
 NOON = datetime(2031, 3, 4, 12, tzinfo=UTC)
@@ -43,15 +52,19 @@ def full_report():
             True,
             notes,
         ),
-        [SampleFile("letter.png", encode(pages[:1]))],
-        [SampleFile("card.png", encode(pages[1:]), "Witnessed, original")],
+        [
+            Item([Original("letter.png", encode(pages[:1]))], edits={0: PageEdits(crop=(1, 2, 300, 400))}),
+            Item([Original("card.png", encode(pages[1:]))], "Witnessed, original", received=Event(NOON, "Carl", "")),
+        ],
         NOON,
         reference="2031-17",
         person="عبد الله بن محمد (الأب)",
         chart=[Panel("macro", "", rows), Panel("lexemes", "th", rows, exhibits, exhibits)],
-        edits=["Questioned, page 1: cropped"],
         history=[Event(NOON, "O'Neil", "Referred the case")],
-        conclusion=Conclusion("ليلى", "Probably one writer.", blind=True),
+        conclusions=[
+            Conclusion(NOON, "Eve", 2, "Probably one writer.", blind=True),
+            Conclusion(NOON + timedelta(hours=1), "Omar", -1, "The slant differs.", blind=False),
+        ],
     )
 
 
@@ -69,16 +82,45 @@ def test_the_report_holds_what_an_auditor_needs(report):
         "about 200 times as probable if proposition 1",
         "+1.80 to +2.70",
         "Ask for 2 more lines.",
-        hashlib.sha256(report.known[0].original).hexdigest(),
+        report.items[1].files[0].sha256,
         "Different writers given a green light",
         "stroke width (not used as evidence)",
         model_version(),
-        "2031-03-04 12:00:00+00:00 O'Neil Referred the case",
+        f"{moment(NOON)} O'Neil Referred the case",
+        "Q, page 1: cropped to [1, 2, 300, 400]",
         "before seeing the ratio",
     ):
         assert expected in text
     assert text.count("SYNTHETIC SPECIMEN") == text.count("samehand 0") > 1
     assert case_report(report) == pdf
+
+
+def test_all_that_is_signed_comes_first_on_numbered_pages_of_a_truly_dated_file(report):
+    with closing(pypdfium2.PdfDocument(case_report(report))) as pdf:
+        pages = [" ".join(page.get_textpage().get_text_range().split()) for page in pdf]
+        assert pdf.get_metadata_value("CreationDate") == "D:20310304120000+00'00'"
+    assert all(f"Page {number} of {len(pages)}" in page for number, page in enumerate(pages, 1))
+    body = " ".join(takewhile(lambda page: "Appendix A Exhibits" not in page, pages[:3]))
+    in_order = (
+        *("1 Request", "2 Items", "3 Propositions", "4 Findings", "5 Conclusion"),
+        f"Probably one writer. Given by Eve at {moment(NOON)}, before",
+        "second examiner's review Weak support for different writers The slant differs.",
+        f"Given by Omar at {moment(NOON + timedelta(hours=1))}, after",
+        *("Omar does not agree", "Method", model_version() + ", with", "Reference population", "ELUB"),
+        *("7 Signatures", "Examiner Eve", "Second examiner Omar"),
+    )
+    assert re.search(".*".join(map(re.escape, in_order)), body)
+
+
+def test_an_exhibit_keeps_its_colour_and_outlines_what_was_used(report):
+    pixels = np.full((600, 900, 3), (250, 220, 90), np.uint8)
+    file = Original("yellow.png", encode([Page(pixels[..., 1].copy(), 300, colour=pixels)]))
+    box = 100, 100, 500, 300
+    items = [Item([file], marks=Marks((Found(0, box, 0, 0, box),)))] * 2
+    with closing(pypdfium2.PdfDocument(case_report(replace(report, items=items)))) as pdf:
+        page = next(page for page in pdf if "Q, page 1: yellow" in page.get_textpage().get_text_range())
+        shown = page.render(3, rev_byteorder=True).to_numpy()[..., :3].astype(int)
+    assert "used" in outline_colours(shown) and (abs(shown - (250, 220, 90)).max(2) < 10).mean() > 0.05
 
 
 def test_an_old_result_is_not_given_the_rates_of_todays_model(report):
@@ -117,7 +159,12 @@ def test_a_signatures_report_has_both_ratios_and_an_old_one_only_its_own(report)
 
 def test_what_users_type_stays_text_at_any_length(report):
     name = "<img src='x'/> &amp; =1+1 <b>"
-    long = replace(report, person=name, notes=["word " * 4000, "x" * 900], history=[Event(NOON, "a", "step " * 3000)])
+    long = replace(
+        report,
+        person=name,
+        notes=[Event(NOON, "a", "word " * 4000), Event(NOON, "a", "x" * 900)],
+        history=[Event(NOON, "a", "step " * 3000)],
+    )
     text = text_of(case_report(long))
     assert name in text
     assert (text.split().count("word"), text.split().count("step")) == (4000, 3000)

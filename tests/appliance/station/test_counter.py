@@ -132,7 +132,7 @@ def test_the_same_file_again_is_named_and_counts_once(host, side, again):
     visit = host.do("upload", side, [replace(again, name="again.png")])
     (repeat,) = visit.set_aside(side)
     assert repeat.problem.__notes__ == ["again.png"] and again.name in str(repeat.problem)
-    assert [each.digests for each in visit.case.samples] == [each.digests for each in first.samples]
+    assert visit.case is first
 
 
 def test_a_known_sample_in_two_hands_is_withheld_and_not_enrolled_until_one_is_marked(host):
