@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 
 from appliance.pictures import BOLD, NO_OUTLINES, Outlines, picture_of, pixels_of
-from appliance.samples import Extraction, Original, PageAnalyses, PageAnalysis, PageRecord, pages_of
+from appliance.samples import Extraction, Original, PageAnalyses, PageAnalysis, PageRecord, Sample, pages_of
 from appliance.workers import checkpoint
 from models.analysis import analyse, explain
 from models.edits import Edits, PageEdits
@@ -97,6 +97,12 @@ def extract(originals: Iterable[Original], kind: Kind, edits: Edits, earlier: Pa
             indexes.append(spotting.WordIndex.from_bytes(analysis.words).moved_to(place.number))
     words = spotting.WordIndex.join(indexes).to_bytes() if indexes else None
     return replace(pages.extraction(SYSTEMS[kind].join(profiles, edits), words), by_page=by_page)
+
+
+def sample_in_question(originals: Sequence[Original]) -> Sample:
+    """Analyse several files of text, of which the first is the writing in question and the others add to it."""
+    edits = {number: PageEdits(added=True) for number, page in enumerate(pages_of(originals)) if page.file}
+    return Sample(tuple(originals), extract(originals, "text", edits), edits)
 
 
 def page_records_of(originals: Sequence[Original]) -> tuple[PageRecord, ...]:

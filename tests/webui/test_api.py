@@ -203,3 +203,12 @@ def test_schemathesis_finds_no_fault(site, enrolled, tmp_path):
     environment = os.environ | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
     run = subprocess.run([*command, *options], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
+
+
+def test_a_further_questioned_file_neither_outvotes_the_first_nor_counts_twice(site):
+    def compared(*questioned):
+        return site.api("POST", "/compare", files=uploads(questioned=questioned, known=[sheet(1, 0)]))
+
+    line = sheet(3, 3, lines=1)
+    assert "repeats" in compared(line, line).json()["message"]
+    assert compared(line, sheet(1, 1)).json()["answer"]["log10_lr"] is None

@@ -303,7 +303,11 @@ def test_a_visit_goes_on_after_a_bad_file_a_repeat_and_a_refused_pair_and_can_be
         state(clerk, "empty")
     referred = site.api("GET", f"/cases/{second.id + 1}").json()
     assert [len(first.samples), len(second.samples), len(referred["samples"])] == [2, 3, 3]
-    assert (referred["status"], referred["light"], referred["answer"]["log10_lr"]) == ("referred", "amber", None)
+    assert (referred["status"], referred["answer"]["light"], referred["answer"]["log10_lr"]) == (
+        "referred",
+        "amber",
+        None,
+    )
     assert site.api("GET", f"/cases/{referred['id']}/report").content.startswith(b"%PDF")
 
 

@@ -26,6 +26,8 @@ DESKTOP = {"viewport": {"width": 1366, "height": 850}}
 WCAG_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 
 password_hash = cache(users.hashed)
+_sessions = {}
+"""The cookies of each sign-in, which later visits use for as long as they hold."""
 
 
 def add_users(store):
@@ -174,7 +176,11 @@ class Visitor:
 def visiting(browser, url, role=None, language="en", screen=KIOSK):
     with browser.new_context(**screen) as context:
         visitor = Visitor(context, url, language)
-        if role:
+        if cookies := _sessions.get((url, role, language)):
+            context.add_cookies(cookies)
+            visitor.go("/desk/" if role == "examiner" else "/kiosk/")
+        if role and (not cookies or visitor.page.url.endswith("/login")):
             visitor.sign_in(role)
+            _sessions[url, role, language] = context.cookies()
         yield visitor
         assert visitor.faults == []

@@ -14,7 +14,7 @@ from appliance.cheques import Cheque
 from appliance.samples import Original, Provenance, Sample, repeat_of
 from appliance.store import cases, erasure, people
 from appliance.store.bank import refusals
-from appliance.work import cards, casework, cheques, confirmation, enrolment, export, reporting
+from appliance.work import cards, casework, cheques, confirmation, enrolment, export, jobs, reporting
 from models.manifest import model_version
 from scanner.errors import UnusableInput
 from scanner.page import Box
@@ -50,7 +50,11 @@ def _questioned_files(fields: Fields) -> list[Original]:
 
 
 def _questioned(fields: Fields) -> Sample:
-    return service().extract_sample(_questioned_files(fields), fields["kind"], box=_box(fields))
+    files, box = _questioned_files(fields), _box(fields)
+    if fields["scan"] or box or fields["kind"] == "signature" or len(files) == 1:
+        return service().extract_sample(files, fields["kind"], box=box)
+    with naming_file(", ".join(each.name for each in files)):
+        return service().workers.call(jobs.sample_in_question, files)
 
 
 def _cheque_case(fields: Fields) -> cases.Case:
