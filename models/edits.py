@@ -20,6 +20,10 @@ class PageEdits:
     """Wrong cuts: the lexemes and characters in these boxes are not evidence."""
     alone: bool = False
     """Use this page, and none of the sample's others."""
+    boxes: tuple[Box, ...] = ()
+    """The boxes that the operator drew, from which `crop` and the masks between them were made."""
+    added: bool = False
+    """The page was added to the writing in question, so it counts only if it is shown to be in the same hand."""
 
 
 Edits = Mapping[int, PageEdits]

@@ -30,7 +30,7 @@ from flask.typing import ResponseReturnValue
 from appliance.store import users, vault
 from scanner.errors import SamehandError, UsageError
 from webui.language import LANGUAGES
-from webui.protection import MAX_UPLOAD_BYTES, station, upload_size
+from webui.protection import MAX_UPLOAD_BYTES, admitted_to, station
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -218,7 +218,7 @@ def guard() -> ResponseReturnValue | None:
         request.max_content_length = MAX_UPLOAD_BYTES
     if rule.queued or rule.uploads:
         admission = station().admission if rule.queued else station().counter_admission
-        g.held.enter_context(admission.admit(upload_size()))
+        g.held.enter_context(admitted_to(admission))
     if request.method == "POST":
         foreign = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
         if foreign or not hmac.compare_digest(request.form.get("csrf", "").encode(), csrf_token().encode()):

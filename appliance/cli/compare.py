@@ -91,8 +91,7 @@ def _compare(options: argparse.Namespace) -> None:
     if options.report:
         from appliance.work.reporting import report_of_files
 
-        site_calibrated = policy.calibration is not None
-        report = report_of_files(result, files, questioned_edits, analyses, settings.counter.site, site_calibrated)
+        report = report_of_files(result, files, questioned_edits, analyses, settings.counter.site, policy.calibration)
         write_whole(options.report, report)
     places = found_to_json(result, [[str(path)] for path in files])
     if options.json:

@@ -48,6 +48,9 @@ def register(subparsers: Subparsers) -> None:
     part.add_argument("--box", type=box, metavar="X,Y,W,H", help="only this part of the file's first page is theirs")
     about = "only this signer of a card, as 'card read' numbers them; may be repeated"
     part.add_argument("--signer", type=positive, action="append", default=[], metavar="N", help=about)
+    parser.add_argument(
+        "--confirm", action="store_true", help="go on despite a future date, another's file or two hands"
+    )
     parser.set_defaults(run=_enroll)
 
     parser = subparsers.add_parser("import", help="enrol a bank's register, or a folder with a subfolder a person")
@@ -107,7 +110,9 @@ def _enroll(options: argparse.Namespace) -> None:
         named = PersonName(options.name, options.reference, may_exist=True)
         who = _person_id(service.store, options) if options.name.startswith("id:") else named
         try:
-            enrolment = enrol_files(service, actor(), who, files, options.kind, _provenance(options), choice)
+            enrolment = enrol_files(
+                service, actor(), who, files, options.kind, _provenance(options), choice, options.confirm
+            )
         except SeveralSigners as error:
             how = "`samehand card read FILE` lists them, and --signer N or --box X,Y,W,H chooses."
             raise SeveralSigners("{refusal} {how}", refusal=error_message(error), how=how) from None

@@ -1,7 +1,7 @@
 """Bounding how much work may wait for the workers."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from appliance.workers import busy
@@ -15,17 +15,24 @@ class AdmissionLimit:
 
     def __init__(self, places: int) -> None:
         self._places = places
-        self._sizes: list[int] = []
+        self._sizes: dict[object, int] = {}
         self._lock = threading.Lock()
 
     @contextmanager
-    def admit(self, size: int = 0) -> Iterator[None]:
-        with self._lock:
-            if self._sizes and (len(self._sizes) >= self._places or sum(self._sizes) + size > QUEUE_BYTES):
-                raise busy()
-            self._sizes.append(size)
+    def admit(self, size: int = 0) -> Iterator[Callable[[int], None]]:
+        """Hold a place for a job. The block is given a function with which to count further bytes as they arrive."""
+        job = object()
+
+        def count(more: int) -> None:
+            with self._lock:
+                others = len(self._sizes) - (job in self._sizes)
+                if others and (others >= self._places or sum(self._sizes.values()) + more > QUEUE_BYTES):
+                    raise busy()
+                self._sizes[job] = self._sizes.get(job, 0) + more
+
+        count(size)
         try:
-            yield
+            yield count
         finally:
             with self._lock:
-                self._sizes.remove(size)
+                del self._sizes[job]

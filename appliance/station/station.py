@@ -5,16 +5,16 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from appliance.disk import write_whole
 from appliance.hardware import pins_of, scanner_of
 from appliance.samples import Original
-from appliance.settings import SETTINGS_FILE, load_settings, parse_settings
+from appliance.settings import SETTINGS_FILE, Settings, load_settings, parse_settings
 from appliance.station.admission import AdmissionLimit
 from appliance.station.counter import Counter
-from appliance.store import audit, erasure, vault
+from appliance.store import audit, backup_schedule, erasure, vault
 from appliance.store.database import Store, hold
 from appliance.store.keys import Locked
 from appliance.system import clock, power, selftest
@@ -64,7 +64,7 @@ class Station:
         self._tested = threading.Event()
         self._stopped = threading.Event()
         self._scanning = threading.Lock()
-        self._opening = threading.Lock()
+        self._opening = threading.RLock()
         self.counter: Counter = Counter(self)
         self.panel: Panel = Panel(
             pins, self._press_scan, self.counter.clear, self.counter.press_mode, self._press_shutdown
@@ -114,9 +114,25 @@ class Station:
 
     def look_for_key(self) -> None:
         try:
-            self.adopt(vault.open_unattended(self.data))
+            with self._opening:
+                self.adopt(vault.open_unattended(self.data))
         except SamehandError as error:
             self.lock_reason = error
+
+    @contextmanager
+    def store_closed(self) -> Iterator[None]:
+        """Close the store so that it can be replaced. Unless the block adopts another, it is opened again."""
+        self.counter.clear()
+        with self._opening:
+            closed, self._service = self._service, None
+            if closed:
+                closed.store.close()
+            try:
+                yield
+            finally:
+                if closed and not self._service:
+                    self.adopt(vault.open_with(self.data, closed.store.key))
+        self._use_settings(load_settings(self.data))
 
     def _self_test(self) -> None:
         """Run the self-test, which also leaves the models loaded in the counter's worker."""
@@ -156,6 +172,7 @@ class Station:
                 # A clock that is years ahead would erase everything.
                 if clock.is_trusted(self.data) and erasure.expire(self.service.store, self.settings.retention):
                     self.counter.forget_erased()
+                backup_schedule.run_if_due(self.service.store, self.settings.backup)
                 with suppress(WorkerCrashed):  # It is in the log already, and its message names a customer.
                     self.service.reextract_everyone()
             except Exception:
@@ -179,17 +196,27 @@ class Station:
             if self._stopped.wait(SCANNER_SECONDS):
                 return
 
+    def _seek_scanner_again(self) -> None:
+        with self._scanning:
+            self.scanner_name, self.scanner_sought = None, False
+        self._seek_scanner()
+
+    @contextmanager
+    def scanner_reserved(self) -> Iterator[None]:
+        if not self._scanning.acquire(timeout=SCANNER_WAIT_SECONDS):
+            raise Busy("The scanner is busy. Wait until it has finished, then scan again.")
+        try:
+            yield
+        finally:
+            self._scanning.release()
+
     def scan(
         self, scanner: Scanner, progress: Progress = ignore, cancel: threading.Event | None = None, before: int = 0
     ) -> Iterator[Original]:
         """Scan one job at a time. Its pages are numbered on from `before`."""
-        if not self._scanning.acquire(timeout=SCANNER_WAIT_SECONDS):
-            raise Busy("The scanner is busy. Wait until it has finished, then scan again.")
-        try:
+        with self.scanner_reserved():
             for number, sheet in enumerate(scanner.scan(progress, cancel), before + 1):
                 yield Original(f"scan-{time.strftime('%Y%m%d-%H%M%S')}-{number}.png", sheet.original)
-        finally:
-            self._scanning.release()
 
     def change_settings(self, actor: str, text: str) -> None:
         """The pins and the server's own settings take effect at the next start."""
@@ -198,7 +225,13 @@ class Station:
         with self.service.store.writing() as db:
             audit.record(db, actor, "settings.changed", settings=text)
         write_whole(self.data / SETTINGS_FILE, text.encode())
+        self._use_settings(settings)
+
+    def _use_settings(self, settings: Settings) -> None:
+        has_other_scanner = settings.scanner != self.settings.scanner
         self.settings = self.service.settings = settings
+        if has_other_scanner:
+            threading.Thread(target=self._seek_scanner_again, daemon=True).start()
 
     def shut_down(self, actor: str) -> None:
         self.counter.clear()

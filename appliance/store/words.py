@@ -21,14 +21,21 @@ def checked(text: str, limit: int = MAX_NAME, required: bool = False) -> str:
         raise UsageError("The text holds a control character. Type it again.")
     if len(text) > limit:
         raise UsageError("The text is too long. Use at most {count} characters.", count=limit)
-    if required and not text:
+    if required and not same_name(text):
         raise UsageError("A required field is empty. Fill it in.")
     return text
 
 
+def _is_blank_mark(character: str) -> bool:
+    """Tell the few characters that have no shape of their own and yet are not classed as formatting."""
+    pattern = "VARIATION SELECTOR|GRAPHEME JOINER|HANGUL .*FILLER|KHMER VOWEL INHERENT"
+    return not character.isascii() and bool(re.search(pattern, unicodedata.name(character, "")))
+
+
 def same_name(name: str) -> str:
-    """Equal for names that differ only in case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """Equal for names that differ only in case, spacing and characters that do not show."""
+    shown = "".join(each for each in name if unicodedata.category(each) != "Cf" and not _is_blank_mark(each))
+    return " ".join(unicodedata.normalize("NFKC", shown).casefold().split())
 
 
 def searchable(text: str) -> str:

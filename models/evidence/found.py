@@ -69,11 +69,3 @@ class Marks:
     """The writing or the signatures that were used. It is empty for a sample that was dropped."""
     other_hand: tuple[Found, ...] = ()
     """The lines or pages that seem to be in another hand than the rest."""
-
-    def in_file(self, file: int) -> "Marks":
-        """The marks in one of the sample's files, as they would be if that file were the whole sample."""
-        found, other_hand = (
-            tuple(each._replace(page=each.file_page, file=0) for each in places if each.file == file)
-            for places in (self.found, self.other_hand)
-        )
-        return Marks(found, other_hand)

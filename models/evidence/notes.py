@@ -23,6 +23,7 @@ Topic = Literal[
     "plain",
     "another_signature",
     "odd_reference",
+    "refused",
 ]
 
 
@@ -44,6 +45,7 @@ class Effect(Enum):
 EFFECTS: dict[Topic, Effect] = {
     "copy": Effect.WITHHOLDS,
     "pasted": Effect.WITHHOLDS,
+    "refused": Effect.WITHHOLDS,
     "several_hands": Effect.WITHHOLDS,
     "mixed_known": Effect.WITHHOLDS,
     "block_letters": Effect.WITHHOLDS,

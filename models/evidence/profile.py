@@ -56,6 +56,10 @@ class Profile(ABC):
     def from_arrays(cls, arrays: Arrays, *, extraction: str, synthetic: bool) -> Self:
         """The inverse of `to_arrays`."""
 
+    def moved_to(self, page: int, file: int) -> Self:
+        """The profile of a page that was analysed alone, as it is at this place in a sample."""
+        return replace(self, found=tuple(each._replace(page=page, file=file) for each in self.found))
+
     def to_bytes(self) -> bytes:
         header = {"format": FORMAT, "kind": self.kind, "extraction": self.extraction, "synthetic": self.synthetic}
         file = io.BytesIO()

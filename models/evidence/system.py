@@ -47,6 +47,9 @@ class System(Protocol[P, S]):
     def analyse(self, pages: Iterable[Page], edits: Edits, on_reading: Callable[[PageReading], None]) -> Analysis[P]:
         """Extract a sample's profile, or raise a `Refusal`. No page is kept, but `on_reading` sees each one read."""
 
+    def join(self, pages: Sequence[P], edits: Edits) -> P:
+        """Make a sample's profile from those of its written pages, or raise a `Refusal`."""
+
     def score(self, questioned: P, known: Sequence[P], sources: Sequence[str]) -> S:
         """Score the questioned sample against one person's known ones, or raise a `Refusal`."""
 

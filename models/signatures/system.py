@@ -83,6 +83,12 @@ class SignatureSystem:
         found = tuple(page.place.found(box) for page in signed for _, box in page.content)
         return Analysis(SignatureProfile(signatures, synthetic=any(page.synthetic for page in signed), found=found))
 
+    def join(self, pages: Sequence[SignatureProfile], edits: Edits) -> SignatureProfile:
+        found = tuple(place for page in pages for place in page.found)
+        return SignatureProfile(
+            tuple(signatures_of(pages)), synthetic=any(page.synthetic for page in pages), found=found
+        )
+
     def score(
         self, questioned: SignatureProfile, known: Sequence[SignatureProfile], sources: Sequence[str]
     ) -> SignatureScore:

@@ -1,6 +1,6 @@
 """Pages of text to a profile. Each page is cleaned, read and measured once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +11,7 @@ from models.cleaning.geometry import moved, stroke_length
 from models.cleaning.ink import Ink
 from models.cleaning.maps import padded
 from models.edits import Edits, PageEdits
-from models.evidence.system import Analysis, written_pages
+from models.evidence.system import written_pages
 from models.features import letters, macro, style
 from models.features.fingerprint import Fingerprint
 from models.features.letters.sample import PageReading
@@ -77,28 +77,28 @@ def extract_page(page: Page, edits: PageEdits) -> MeasuredPage:
     return measured
 
 
-def analyse_text(
+def page_profiles(
     pages: Iterable[Page], edits: Edits, on_reading: Callable[[PageReading], None]
-) -> Analysis[TextProfile]:
-    writings: list[Writing] = []
-    fingerprints, found, other_hand = [], [], []
-    synthetic = False
+) -> Iterator[TextProfile]:
+    """Yield a profile for each page that has writing."""
     for place, is_synthetic, page in written_pages(pages, edits, extract_page):
         ink, layout, writing = page.ink, page.layout, page.writing
-        if writings and ink.script != writings[0].script:
-            raise MixedScripts
-        writings.append(writing)
-        fingerprints.append(Fingerprint.of(ink.binary, [word.box for word in layout.words]))
+        fingerprint = Fingerprint.of(ink.binary, [word.box for word in layout.words])
         height, width = ink.mask.shape
-        found.append(place.found(page.box_on_page((0, 0, width, height))))
+        found = place.found(page.box_on_page((0, 0, width, height)))
         odd_lines = [layout.lines[number] for number in hands.odd_lines(page.lines, ink.script)]
-        other_hand += [place.found(page.box_on_page(line.box)) for line in odd_lines]
-        synthetic = synthetic or is_synthetic
+        other_hand = tuple(place.found(page.box_on_page(line.box)) for line in odd_lines)
         on_reading(PageReading(place.number, ink, layout, writing.letters))
+        yield TextProfile(writing, (fingerprint,), other_hand, synthetic=is_synthetic, found=(found,))
+
+
+def joined(pages: Sequence[TextProfile]) -> TextProfile:
+    """Pool the profiles of a sample's pages."""
+    if len({page.script for page in pages}) > 1:
+        raise MixedScripts
+    writings, found = [page.writing for page in pages], tuple(page.found[0] for page in pages)
     # A page in two hands is unlike the others too, and its lines say better where the hands part.
-    other_hand = other_hand or [found[number] for number in hands.odd_writings(writings)]
-    return Analysis(
-        TextProfile(
-            Writing.join(writings), tuple(fingerprints), tuple(other_hand), synthetic=synthetic, found=tuple(found)
-        )
-    )
+    other_hand = tuple(line for page in pages for line in page.other_hand)
+    other_hand = other_hand or tuple(found[number] for number in hands.odd_writings(writings))
+    fingerprints, synthetic = tuple(page.fingerprints[0] for page in pages), any(page.synthetic for page in pages)
+    return TextProfile(Writing.join(writings), fingerprints, other_hand, synthetic=synthetic, found=found)

@@ -1,7 +1,7 @@
 """The profile of a sample of text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from models.evidence.families import Family
@@ -39,6 +39,10 @@ class TextProfile(Profile):
 
     def is_duplicate_of(self, other: Self) -> bool:
         return bool(self.copying_with(other) & {Copying.PASTED, Copying.DUPLICATE})
+
+    def moved_to(self, page: int, file: int) -> Self:
+        other_hand = tuple(each._replace(page=page, file=file) for each in self.other_hand)
+        return replace(super().moved_to(page, file), other_hand=other_hand)
 
     def to_arrays(self) -> dict[str, Any]:
         writing, letters = self.writing, self.writing.letters

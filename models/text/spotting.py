@@ -102,6 +102,10 @@ class WordIndex:
         costs = np.rint(-np.log(np.clip(np.vstack(kept), np.exp(-FLOOR), 1)) / STEP)
         return cls(script, np.array(places, np.int32).reshape(-1, 10), costs.astype(np.uint8))
 
+    def moved_to(self, page: int) -> "WordIndex":
+        """The index of a page that was read alone, as it is at this place in a sample."""
+        return WordIndex(self.script, np.insert(self.places[:, 1:], 0, page, axis=1), self.costs)
+
     @classmethod
     def join(cls, pages: Sequence["WordIndex"]) -> "WordIndex":
         """The index of a sample, from those of its pages."""

@@ -8,13 +8,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from models.edits import Edits
+from models.edits import Edits, PageEdits
 from models.evidence import notes
 from models.evidence.calibration import Trials
 from models.evidence.ensemble import predict
 from models.evidence.explanation import Explanation
 from models.evidence.families import Calibrations, Family
 from models.evidence.found import Marks
+from models.evidence.light import LIGHT_THRESHOLD
 from models.evidence.notes import Note
 from models.evidence.pairing import Labelled, Pair, trials_of
 from models.evidence.ratio import Ratio
@@ -27,7 +28,7 @@ from models.refusals import MixedScripts, SameScan
 from models.scripts import SCRIPTS
 from models.text import fusion
 from models.text.chart import chart
-from models.text.extraction import analyse_text
+from models.text.extraction import joined, page_profiles
 from models.text.familiarity import is_block_letters, is_unfamiliar
 from models.text.hands import odd_writings
 from models.text.pairing import document_pairs, text_pairs
@@ -97,7 +98,19 @@ class TextSystem:
     def analyse(
         self, pages: Iterable[Page], edits: Edits, on_reading: Callable[[PageReading], None]
     ) -> Analysis[TextProfile]:
-        return analyse_text(pages, edits, on_reading)
+        return Analysis(self.join(list(page_profiles(pages, edits, on_reading)), edits))
+
+    def join(self, pages: Sequence[TextProfile], edits: Edits) -> TextProfile:
+        """Added pages would outvote a little writing, so they are a second hand unless a light's support joins them."""
+        whole = joined(pages)
+        added = [page for page in pages if edits.get(page.found[0].page, PageEdits()).added]
+        in_question = [page for page in pages if page not in added]
+        if whole.other_hand or not (added and in_question):
+            return whole
+        addition = joined(added)
+        score = self.score(joined(in_question), [addition], SOURCES)
+        is_same_hand = self.ratio(score, whole.family.calibrations()).log10_lr >= LIGHT_THRESHOLD
+        return whole if is_same_hand else replace(whole, other_hand=addition.found)
 
     def score(self, questioned: TextProfile, known: Sequence[TextProfile], sources: Sequence[str]) -> TextScore:
         if any(each.script != questioned.script for each in known):

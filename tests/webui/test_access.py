@@ -44,7 +44,7 @@ LEAST_ROLE = {
         POST /desk/9/act  GET,POST /desk/9/edit/9/9  GET /desk/9/transcript/9/9  POST /desk/9/provenance/9
         GET /desk/9.pdf  GET /desk/9/print  POST /desk/9/stick  GET,POST /desk/spot  GET,POST /desk/identify
         GET /desk/9/reading/9/9  POST /desk/9/one-hand  POST /people/9/withdraw/9
-        POST /desk/9/conclude  POST /desk/9/reference
+        POST /desk/9/conclude  POST /desk/9/reference  POST /people/9/rename
         POST /accounts/9  GET /review/  GET,POST /review/9  GET /review/decisions.csv  GET /stats
         PATCH /api/v1/accounts/9  POST /api/v1/accounts/9/signatories  DELETE /api/v1/accounts/9/signatories/9
         GET /api/v1/review  POST /api/v1/cases/9/decisions

@@ -269,22 +269,25 @@ def test_an_administrators_day(site, browser):
         page = administrator.page
         administrator.follow("Status")
         expect(page.locator("[data-check=self-test]")).to_have_attribute("data-state", "ok")
-        expect(page.locator("[data-check]")).to_have_count(8)
+        expect(page.locator("[data-check]")).to_have_count(9)
         administrator.check_page()
 
         administrator.follow("Settings")
-        page.fill("[name=text]", "[counter]\nclear_seconds = 0")
-        administrator.press("Save")
-        expect(page.locator("#alert")).to_contain_text("counter.clear_seconds")
-        page.fill("[name=text]", "[counter]\nlight_threshold = 4")
-        administrator.follow("Save")
+        administrator.field("Light threshold").fill("0")
+        administrator.press("Save", "#counter")
+        administrator.sees("Light threshold", "#alert")
+        administrator.field("Light threshold").fill("4")
+        administrator.press("Save", "#counter")
+        administrator.sees("Saved.")
         assert site.station.settings.counter.light_threshold == 4
         for light in ("green", "red"):
             warning = "With light_threshold = {threshold}, no ratio can light " + light + " for: {conditions}."
             wording = re.split(r"{\w+}", administrator.say(warning))[1]
             expect(page.locator("main p", has_text=wording)).to_contain_text("latin-word")
-        page.fill("[name=text]", '[counter]\nsite = "Harbour"')
-        administrator.follow("Save")
+        administrator.field("Light threshold").fill("1")
+        administrator.field("Name of the site").fill("Harbour")
+        with page.expect_response("**/admin/settings"):
+            administrator.press("Save", "#counter")
         assert site.station.settings.counter.site == "Harbour"
 
         administrator.follow("Users")
@@ -294,11 +297,12 @@ def test_an_administrators_day(site, browser):
         site.tokens["till"] = page.inner_text(".secret")
         assert site.api("GET", "/status", "till").status_code == 200
 
-        administrator.go("/admin/device")
+        administrator.go("/admin/backups")
         administrator.check_page()
         with page.expect_download() as backup:
             administrator.press("Download")
         assert backup.value.path().read_bytes().endswith(b"samehand backup 1\n")
+        administrator.go("/admin/device")
         administrator.press("Shut down")
         administrator.press("Yes, go on")
         administrator.sees(

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.ink import Ink
+from models.cleaning.ink import Ink, move_box
 from models.edits import PageEdits
 from models.features.letters.characters import FEATURES, PLACES, Outlines, describe
 from models.features.letters.lexemes import LENGTHS, LEXEMES, MOST_FEATURES, cut_out, find_lexemes, lexeme_values
 from models.features.letters.strokes import Strokes
 from models.reading.alphabet import OTHER
-from models.reading.layout import Layout
-from scanner.page import Raster
+from models.reading.layout import Layout, hull_box
+from scanner.page import Box, Raster
 
 LEAST_CONFIDENCE = 0.5
 """Of the recogniser in a letter, for it to be evidence."""
@@ -70,13 +70,21 @@ class PageReading:
     letters: Letters
 
 
+def _rejected_by(box: Box, ink: Ink, boxes: NDArray) -> NDArray[np.intp]:
+    """The glyphs of the cut that has exactly this box, which its neighbours may reach into, or else all in the box."""
+    x, y, width, height = box
+    middles = cv2.perspectiveTransform((boxes[:, :2] + boxes[:, 2:] / 2)[None], ink.to_page)[0]
+    inside = np.flatnonzero(((middles >= (x, y)) & (middles <= (x + width, y + height))).all(1))
+    runs = (np.arange(len(boxes))[first : first + n] for n in range(1, LENGTHS.max() + 1) for first in inside)
+    return next((run for run in runs if move_box(hull_box(boxes[run]), ink.to_page) == tuple(box)), inside)
+
+
 def _usable(ink: Ink, glyphs: NDArray, edits: PageEdits) -> NDArray[np.bool_]:
     least = LEAST_TOLD_CONFIDENCE if (edits.transcript or "").strip() or edits.lexicon else LEAST_CONFIDENCE
     boxes = glyphs["box"]
     usable = (glyphs["kind"] != OTHER) & (glyphs["confidence"] >= least) & (boxes[:, 2:].max(1) >= LEAST_SIZE)
-    middles = cv2.perspectiveTransform((boxes[:, :2] + boxes[:, 2:] / 2)[None], ink.to_page)[0]
-    for x, y, width, height in edits.rejected:
-        usable &= ((middles < (x, y)) | (middles > (x + width, y + height))).any(1)
+    for box in edits.rejected:
+        usable[_rejected_by(box, ink, boxes)] = False
     return usable
 
 

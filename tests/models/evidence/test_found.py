@@ -6,7 +6,6 @@ from models.analysis import profile_of
 from models.cleaning.geometry import scaling
 from models.comparison import compare
 from models.edits import PageEdits
-from models.evidence.found import Marks
 from models.systems import profile_from_bytes
 from scanner.files import encode, read_sample
 from scanner.page import Page
@@ -37,7 +36,6 @@ def test_a_place_names_its_file_and_page_and_is_kept_in_a_stored_profile():
     profile = profile_of(read_sample(files), "text")
     assert [(each.page, each.file, each.file_page) for each in profile.found] == [(0, 0, 0), (2, 1, 1)]
     assert profile_from_bytes(profile.to_bytes()).found == profile.found
-    assert [each.page for each in Marks(profile.found).in_file(1).found] == [1]
 
 
 def test_a_page_that_is_to_be_used_alone_leaves_out_the_others():

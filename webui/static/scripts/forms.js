@@ -14,7 +14,8 @@ function confirmed(question) {
 }
 
 /** The element that the form names, or else the whole page, gives way to the one in the response. */
-function show(page, target) {
+function show(page, named) {
+  const target = page.getElementById(named) && named;
   if (!target) {
     document.title = page.title;
     document.querySelector("header.bar")?.remove();
@@ -24,6 +25,7 @@ function show(page, target) {
   document.getElementById(fresh.id).replaceWith(fresh);
   announce(fresh);
   if (!target) fresh.focus();
+  if ("scrollTo" in fresh.dataset) fresh.scrollIntoView({ block: "nearest" });
 }
 
 async function whileBusy(button, work) {
