@@ -15,7 +15,7 @@ from models.features.writing import WORD_LENGTH
 from models.refusals import NotASignature, PrintOnly, Refusal, SeveralSignatures, Unsigned
 from models.signatures.close_up import CloseUp
 from models.signatures.groups import Group, groups_of
-from models.signatures.promise import AS_LONG_AS_TEXT, BEYOND_DOUBT, DOUBT, LEAST_PROMISE, cost_of_place, merit_of
+from models.signatures.promise import BEYOND_DOUBT, DOUBT, LEAST_PROMISE, cost_of_place, merit_of
 from models.signatures.signature import UNLIKE, Extracted, Signature
 from scanner.page import Box, Page
 
@@ -56,7 +56,7 @@ class Candidate:
             return in_place
         if not self.is_handwriting:
             return -np.inf
-        promise = in_place - DOUBT * self.close_up.doubt - AS_LONG_AS_TEXT * self.group.is_text
+        promise = in_place - DOUBT * self.close_up.doubt
         return -np.inf if promise < BEYOND_DOUBT and self.close_up.crossing > ENMESHED else promise
 
     @cached_property

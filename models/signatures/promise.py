@@ -12,9 +12,7 @@ from scanner.page import Raster
 LEAST_PROMISE, BEYOND_DOUBT = -2.5, 0.5
 """A form with nothing above the first is unsigned."""
 OFFSET, LOOK, SHORTNESS, DISPLACEMENT, DOUBT = 2.1, 0.9, 1.8, 18.0, 12.0
-AS_LONG_AS_TEXT = 3.0
-"""A group loses this much if it holds more writing than a signature does."""
-BESIDE_TYPE, TYPED_ROWS = 3.4, (0.008, 0.04)
+BESIDE_TYPE, TYPED_ROWS = 2.0, (0.008, 0.04)
 """Notes stand beside a letter's paragraphs, and signatures below. Type covers these shares of bare and typed rows."""
 FULL_LENGTH = 0.65
 """Strokes that add up to this share of the sheet's shorter side are as long as a signature need be."""

@@ -3,6 +3,7 @@
 import time
 from contextlib import closing, contextmanager
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from gpiozero.pins.mock import MockFactory
 from appliance.pictures import OTHER_HAND_COLOUR, USED_COLOUR
 from appliance.samples import Original
 from appliance.station.station import Station
+from appliance.system import selftest
 from scanner.files import encode, read_pages
 from scanner.page import Page
 from scanner.specimens import Specimen, draw
@@ -91,11 +93,13 @@ def switched_on(data):
 
 @contextmanager
 def running(data, settings=""):
+    """Start a station whose self-test checks the weights alone. The whole self-test has tests of its own."""
     data.mkdir(exist_ok=True)
     (data / "settings.toml").write_text(settings)
     with closing(Station(data)) as station:
-        station.start()
-        wait_for(lambda: station.scanner_sought and not station.starting)
+        with patch.object(selftest, "self_test", selftest.check_weights):
+            station.start()
+            wait_for(lambda: station.scanner_sought and not station.starting)
         assert not station.failure
         yield station
 
