@@ -51,7 +51,7 @@ class Candidate:
     @cached_property
     def promise(self) -> float:
         """This is what is left of its merit after its place and, if that leaves enough, a close-up."""
-        in_place = self.merit - cost_of_place(self.group, self.view.regions)
+        in_place = self.merit - cost_of_place(self.group, self.view.regions.pen)
         if in_place < LEAST_PROMISE:
             return in_place
         if not self.is_handwriting:

@@ -67,9 +67,11 @@ def descend(
     checkpoint: Path,
     rate: float = 4e-3,
     cool_down: CoolDown = LINEAR,
+    until: float = 1.0,
 ) -> None:
     """Train `module` on the losses of seeded batches, going on from `checkpoint` if there is one.
 
+    It stops after the share `until` of the steps, from where another call can go on with another loss.
     The wide convolutions learn by Muon, which needs far fewer steps than Adam; it takes matrices, so it gets views.
     """
     steps = max(round(steps), FEWEST_STEPS)
@@ -88,8 +90,8 @@ def descend(
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    losses = []
-    for step in range(start, steps):
+    losses, end = [], round(until * steps)
+    for step in range(start, end):
         cooled = ((steps - step) / (cool_down.share * steps)) ** cool_down.power
         share = min((step + 1) / (WARM_UP_SHARE * steps), 1, cooled)
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
@@ -102,7 +104,7 @@ def descend(
             optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
         losses.append(loss.item())
-        if len(losses) >= steps / REPORTS or step + 1 == steps:
+        if len(losses) >= steps / REPORTS or step + 1 == end:
             log.info(
                 "%s %d/%d: loss %.4f, %d CPU s", checkpoint.stem, step + 1, steps, np.mean(losses), time.process_time()
             )

@@ -31,7 +31,6 @@ class Kind:
 KINDS = (
     Kind(printed.paragraphs, 0.2, (0.4, 1)),
     Kind(printed.captions, 0.3, (0.4, 1)),
-    Kind(printed.typewriting, 0.15, (0.6, 1), 0),
     Kind(printed.slogans, 0.18, (0.6, 1)),
     Kind(printed.signs, 0.1, (0.5, 1)),
     Kind(printed.magnetic_line, 0.04, (0.6, 1), 0),
@@ -61,7 +60,6 @@ ANYWHERE = {kind.draw: kind.frequency for kind in KINDS}
 ACROSS_A_SIGNATURE = dict.fromkeys(ANYWHERE, 0.02) | {
     **dict.fromkeys((printed.rules, printed.boxes, printed.grid, printed.round_stamp, printed.text_stamp), 0.25),
     printed.captions: 0.4,
-    printed.typewriting: 0.4,
     patterns.streaks: 0.35,
     printed.barcodes: 0.1,
 }
@@ -73,9 +71,9 @@ class Clutter:
     """Layers are slow to draw, so each is drawn once and then used at many places, sizes and angles."""
 
     def __init__(self, effort: float) -> None:
-        counts = {kind: ceil(DRAWN * kind.frequency * min(effort, 1) ** 2) for kind in KINDS}
+        rng = np.random.default_rng(0)
         self._layers = {
-            kind: [kind.draw(np.random.default_rng(seed)) for seed in range(counts[kind])] for kind in KINDS
+            kind: [kind.draw(rng) for _ in range(ceil(DRAWN * kind.frequency * min(effort, 1) ** 2))] for kind in KINDS
         }
 
     def layers(

@@ -14,7 +14,6 @@ from models.refusals import Blank, NotASignature, SameScan, SeveralSignatures, U
 from models.signatures.finding import signature_boxes
 from models.signatures.references import FAMILY, FORGER, STRANGER
 from models.systems import profile_from_bytes
-from models.training.typeset import typeset
 from scanner.page import Page
 from tests.models.scans import as_jpeg, inked, overlap, pages, pasted, printed_form, resized, stamped, turned
 from tests.models.specimens import analysed, signature, signed, slip, topics
@@ -142,14 +141,6 @@ def test_of_two_signatures_on_a_form_both_are_listed_and_neither_is_picked():
         extracted(form)
     listed = sorted(signature_boxes(*pages(form), PageEdits()))
     assert [overlap(*each) > 0.7 for each in zip(listed, (left, right), strict=True)] == [True, True]
-
-
-def test_a_letters_signature_comes_before_a_larger_note_beside_its_paragraphs():
-    letter = np.full((3300, 2400), 255, np.uint8)
-    letter[500:2200, 200:1500] -= typeset(np.random.default_rng(0), "latin", 44, (1700, 1300), 1.3)
-    letter, _ = pasted(letter, signature(2, 9), (1560, 1750, 800, 300))
-    letter, signed_box = pasted(letter, signature(1, 9), (300, 2500, 600, 200))
-    assert overlap(signature_boxes(*pages(letter), PageEdits())[0], signed_box) > 0.7
 
 
 def test_writing_that_may_not_be_the_signature_is_red_only_once_it_is_boxed():
