@@ -75,7 +75,7 @@ def test_two_real_pages_give_the_right_opinion_and_led(counter, browser, corpus,
         clerk.sees_pictures(".evidence img", 2)
         assert "Synthetic" not in clerk.page.content()
         only_led(pin, light)
-        clerk.page.tap("#finish")
+        clerk.page.tap("#finish" if same else "#refer")
         only_led(pin, "ready")
 
 
