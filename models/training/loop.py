@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 WARM_UP_SHARE = 0.03
 REPORTS = 20
@@ -56,6 +57,13 @@ def as_tensor(images: NDArray) -> torch.Tensor:
     return (with_channels.permute(0, 3, 1, 2) / 255).contiguous(memory_format=torch.channels_last)
 
 
+class _KeepFloat32(TorchFunctionMode):
+    """Muon orthogonalises in bfloat16, which a processor without that type emulates many times more slowly."""
+
+    def __torch_function__(self, func: Callable, types: object, args: tuple = (), kwargs: dict | None = None) -> object:
+        return args[0].clone() if func is torch.Tensor.bfloat16 else func(*args, **(kwargs or {}))
+
+
 def _rows(weight: torch.Tensor) -> torch.Tensor:
     return weight.permute(0, 2, 3, 1).reshape(len(weight), -1)
 
@@ -67,11 +75,9 @@ def descend(
     checkpoint: Path,
     rate: float = 4e-3,
     cool_down: CoolDown = LINEAR,
-    until: float = 1.0,
 ) -> None:
     """Train `module` on the losses of seeded batches, going on from `checkpoint` if there is one.
 
-    It stops after the share `until` of the steps, from where another call can go on with another loss.
     The wide convolutions learn by Muon, which needs far fewer steps than Adam; it takes matrices, so it gets views.
     """
     steps = max(round(steps), FEWEST_STEPS)
@@ -90,8 +96,8 @@ def descend(
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    losses, end = [], round(until * steps)
-    for step in range(start, end):
+    losses = []
+    for step in range(start, steps):
         cooled = ((steps - step) / (cool_down.share * steps)) ** cool_down.power
         share = min((step + 1) / (WARM_UP_SHARE * steps), 1, cooled)
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
@@ -102,9 +108,10 @@ def descend(
             view.grad = None if weight.grad is None else _rows(weight.grad)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * share
-            optimiser.step()
+            with _KeepFloat32():
+                optimiser.step()
         losses.append(loss.item())
-        if len(losses) >= steps / REPORTS or step + 1 == end:
+        if len(losses) >= steps / REPORTS or step + 1 == steps:
             log.info(
                 "%s %d/%d: loss %.4f, %d CPU s", checkpoint.stem, step + 1, steps, np.mean(losses), time.process_time()
             )

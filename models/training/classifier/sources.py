@@ -10,8 +10,9 @@ import numpy as np
 
 from models.cleaning.classifier import CAPITALS, FIGURES, MIRRORED, NOT_WRITING, OTHER_SCRIPT, TYPE
 from models.scripts import LATIN, SCRIPTS
+from models.training.alphabets import alphabets_of
 from models.training.classifier import imitations
-from models.training.classifier.setting import ALPHABET_SET, Alphabet, page_of_words, word_of
+from models.training.classifier.setting import page_of_letters, page_of_words, word_of
 from models.training.corpus import Document
 from models.training.strokes import Bank, Strokes, pick, plain_binary
 from models.training.typeset import ALPHABETS, THIRD_SCRIPTS
@@ -63,12 +64,13 @@ def _real_writing(bank: Bank, documents: list[Document], effort: float) -> list[
 
 def _block_letters(documents: list[Document], effort: float) -> list[Source]:
     """Small letters in comb boxes count as capitals, since they are no more like running writing than those are."""
-    alphabets = [Alphabet.of(each) for each in documents if each.set == ALPHABET_SET]
+    alphabets = alphabets_of(documents)
 
     def source(category: str, share: float, signs: str, boxed_share: float) -> Source:
-        return _generated(
-            category, share, lambda rng: pick(rng, alphabets).written(rng, signs, rng.random() < boxed_share), effort
-        )
+        def page(rng: np.random.Generator) -> Strokes:
+            return page_of_letters(rng, pick(rng, alphabets), signs, rng.random() < boxed_share)
+
+        return _generated(category, share, page, effort)
 
     kinds = (
         (CAPITALS, 0.06, ascii_uppercase, 0.4),

@@ -31,6 +31,7 @@ class Kind:
 KINDS = (
     Kind(printed.paragraphs, 0.2, (0.4, 1)),
     Kind(printed.captions, 0.3, (0.4, 1)),
+    Kind(printed.typewriting, 0.15, (0.6, 1), 0),
     Kind(printed.slogans, 0.18, (0.6, 1)),
     Kind(printed.signs, 0.1, (0.5, 1)),
     Kind(printed.magnetic_line, 0.04, (0.6, 1), 0),
@@ -43,7 +44,8 @@ KINDS = (
     Kind(printed.round_stamp, 0.15, (0.4, 1), 0.8),
     Kind(printed.text_stamp, 0.15, (0.4, 1), 0.8),
     Kind(patterns.guilloche, 0.06, (0.1, 0.7), 0.8),
-    Kind(patterns.ribbon, 0.06, (0.2, 0.8), 0.7),
+    Kind(patterns.ribbon, 0.08, (0.2, 0.8), 0.7),
+    Kind(patterns.mesh, 0.14, (0.25, 1), 0.7),
     Kind(patterns.ornament, 0.05, (0.05, 0.8), 0.7),
     Kind(patterns.watermark, 0.05, (0.08, 0.5), 0.6),
     Kind(patterns.halftone, 0.04, (0.3, 1)),
@@ -60,8 +62,12 @@ ANYWHERE = {kind.draw: kind.frequency for kind in KINDS}
 ACROSS_A_SIGNATURE = dict.fromkeys(ANYWHERE, 0.02) | {
     **dict.fromkeys((printed.rules, printed.boxes, printed.grid, printed.round_stamp, printed.text_stamp), 0.25),
     printed.captions: 0.4,
+    printed.typewriting: 0.4,
     patterns.streaks: 0.35,
     printed.barcodes: 0.1,
+    patterns.mesh: 0.2,
+    patterns.ribbon: 0.08,
+    patterns.guilloche: 0.08,
 }
 """These are the frequencies of the kinds in the place where people sign."""
 Frequencies = Mapping[Callable[[np.random.Generator], Raster], float]
@@ -71,9 +77,9 @@ class Clutter:
     """Layers are slow to draw, so each is drawn once and then used at many places, sizes and angles."""
 
     def __init__(self, effort: float) -> None:
-        rng = np.random.default_rng(0)
+        counts = {kind: ceil(DRAWN * kind.frequency * min(effort, 1) ** 2) for kind in KINDS}
         self._layers = {
-            kind: [kind.draw(rng) for _ in range(ceil(DRAWN * kind.frequency * min(effort, 1) ** 2))] for kind in KINDS
+            kind: [kind.draw(np.random.default_rng(seed)) for seed in range(counts[kind])] for kind in KINDS
         }
 
     def layers(

@@ -1,7 +1,7 @@
 """Real letters as training sheets. Only their signatures' boxes are known, so the rest is labelled by its size.
 
 A mark of the size of the type is type. A larger one is the signature where it lies in the box, and elsewhere it may
-be a note or a logo, and is left unlabelled.
+be a note or a logo, and is left unlabelled. So are the type and the rules that touch a signature.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,16 @@ STORED_PIXELS = 2_200_000
 """A letter is kept at about 150 dpi."""
 TALL, WIDE = 1.7, 4.0
 """A mark is larger than type from these multiples of the type's usual height."""
+SHORTEST_RULE = 6
+"""A level run of ink of so many heights of the type may be a rule."""
+
+
+def _touching_print(ink: Raster, small_marks: Raster, type_height: int) -> Raster:
+    """Mark where a signature's connected ink may be print: along a level line, or in a row of type."""
+    thickened = cv2.dilate(ink, np.ones((5, 3), np.uint8))
+    level_runs = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones((1, SHORTEST_RULE * type_height), np.uint8))
+    rows_of_type = cv2.blur(small_marks * np.uint8(255), (6 * type_height, 3)) > 12
+    return np.asarray(level_runs | rows_of_type, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +53,12 @@ class Letter:
         if box:
             in_box[box[1] : box[1] + box[3], box[0] : box[0] + box[2]] = 1
             boxed = np.bincount(labels[in_box > 0].astype(np.intp), minlength=len(stats)) > area / 2
-        signature = (is_large & boxed).view(np.uint8)[labels]
+        connected = (is_large & boxed).view(np.uint8)[labels]
+        signature = connected & (1 - _touching_print(ink, ink * ~is_large[labels], type_height))
         near = np.ones((3 * type_height, 8 * type_height), np.uint8)
         beside_large = cv2.dilate((is_large & (area < 0.4 * width * height)).view(np.uint8)[labels], near)
         doubtful = cv2.dilate(ink & ~signature, np.ones((5, 5), np.uint8))
+        in_box[cv2.dilate(connected, np.ones((5, 5), np.uint8)) > 0] = 1
         pen_known, signature_known = 1 - doubtful * np.maximum(beside_large, in_box), 1 - doubtful * in_box
 
         scale = np.sqrt(STORED_PIXELS / grey.size)

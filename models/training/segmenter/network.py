@@ -1,33 +1,32 @@
 """The ink segmenter: a U-Net that does most of its work on coarse maps, where context is cheap."""
 
-from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from models.training.alphabets import alphabets_of
 from models.training.corpus import Document
 from models.training.export import export
+from models.training.exported import load_exported
 from models.training.loop import CoolDown, Residual, as_tensor, convolution, descend, fix_statistics
 from models.training.segmenter.clutter import Clutter
 from models.training.segmenter.letters import Letter
-from models.training.segmenter.sheets import Composer, Example
+from models.training.segmenter.sheets import Composer
 from models.training.strokes import Bank, by_set
 
 BATCH = 8
-STEPS = 30000
-RATE = 2e-3
-COOL_DOWN = CoolDown(share=0.95, power=1.3)
-"""A batch holds few scenes and its gradient is noisy, so most of the learning happens at a low rate."""
-CURRICULUM = ((0.55, 0), (1.0, 3))
-"""Up to each share of the steps, so many examples of a batch are close-ups of signatures."""
-SIDEWAYS, UPSIDE_DOWN = 0.1, 0.06
-"""These are the shares of the batches that lie on their side, and of the examples that are turned right round."""
-FINISHING_STEPS, FINISHING_RATE, FINISHING_SIDEWAYS = 6500, 6e-4, 0.2
-"""A batch's own statistics tell the network which way it lies, so it finishes with those that it will run with."""
+STEPS, RATE = 36500, 2e-3
+FINISHING_STEPS, FINISHING_RATE = 8000, 8e-4
+"""A batch holds few scenes, so the network finishes with the fixed statistics that it will run with."""
+COOL_DOWN = CoolDown(share=0.9, power=1.2)
+"""The gradient is noisy, so most of the learning happens at a low rate."""
+CLOSE_UPS = 0.25
+"""This share of the examples are close-ups of signatures."""
+TURN_SHARES = (0.76, 0.08, 0.08, 0.08)
+"""These are the shares of the examples that lie at each quarter turn."""
 LOSS_WEIGHTS = (1.5, 1.5, 1.5, 1.5, 2.5, 0.5)
 """These weigh the loss of each of the six outputs."""
 COARSE_CELL, COARSE_WEIGHT, WELL_INKED = 8, 0.2, 0.15
@@ -74,62 +73,75 @@ class Segmenter(nn.Module):
         return self.head(self.decoded(maps)[-1])
 
 
-def _batch(rng: np.random.Generator, composer: Composer, sideways: bool, close_ups: int) -> Example:
-    examples = [composer.example(rng) for _ in range(BATCH - close_ups)]
-    examples += [composer.close_up(rng) for _ in range(close_ups)]
-    chance_of_half_turn = 0.5 if sideways else UPSIDE_DOWN
-    turns = sideways + 2 * (rng.random(BATCH) < chance_of_half_turn)
-    turned = [[np.rot90(each, turn) for each in example] for example, turn in zip(examples, turns, strict=True)]
-    return Example(*map(np.array, zip(*turned, strict=True)))
+def _batch(rng: np.random.Generator, composer: Composer) -> NDArray:
+    """Compose examples, each with the maps of an `Example` as its channels."""
+    examples = []
+    for turns in rng.choice(len(TURN_SHARES), BATCH, p=TURN_SHARES):
+        compose = composer.close_up if composer.signatures and rng.random() < CLOSE_UPS else composer.example
+        examples.append(np.rot90(np.dstack(compose(rng)), turns))
+    return np.array(examples)
 
 
-def _cells(maps: NDArray, cell: int = 2) -> NDArray:
-    """Average a batch of maps over square cells."""
-    count, height, width = maps.shape
-    means = cv2.resize(maps.reshape(-1, width), None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
-    return means.reshape(count, height // cell, width // cell)
-
-
-def _coverage_loss(logits: torch.Tensor, batch: Example) -> torch.Tensor:
-    pen_by_corner = [batch.pen[:, row::2, column::2] for row, column in np.ndindex(2, 2)]
-    wanted = as_tensor(np.stack([*pen_by_corner, _cells(batch.signature), _cells(batch.other)], -1))
-    pen_known = _cells(batch.pen_known)
-    known = as_tensor(np.stack([*[pen_known] * 4, _cells(batch.signature_known), pen_known], -1))
-    weights = known * torch.tensor(LOSS_WEIGHTS)[:, None, None]
+def _coverage_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    _, signature, other, pen_known, signature_known = nn.functional.avg_pool2d(labels, 2).split(1, 1)
+    wanted = torch.cat([nn.functional.pixel_unshuffle(labels[:, :1], 2), signature, other], 1)
+    known = torch.cat([*[pen_known] * 4, signature_known, pen_known], 1)
+    weights = torch.cat([each * weight for each, weight in zip(known.split(1, 1), LOSS_WEIGHTS, strict=True)], 1)
     smoothed = wanted.clamp(SMOOTHING, 1 - SMOOTHING)
     return nn.functional.binary_cross_entropy_with_logits(logits.float(), smoothed, weights)
 
 
-def _kind_loss(logits: torch.Tensor, batch: Example) -> torch.Tensor:
+def _kind_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     """Score each coarse cell on the pen's share of its ink, and on the signature's share of the pen's.
 
     The loss of coverage is mostly about the edges of strokes. This one teaches the deep layers what kind of mark it is.
     """
-    pen, signature, other, pen_known, signature_known = (as_tensor(_cells(each, COARSE_CELL)) for each in batch[1:])
+    pen, signature, other, pen_known, signature_known = nn.functional.avg_pool2d(labels, COARSE_CELL).split(1, 1)
     parts, wholes = torch.cat([pen, signature], 1), torch.cat([pen + other, pen], 1)
-    weights = (wholes / WELL_INKED).clamp(max=1) * (torch.cat([pen_known, signature_known], 1) == 1)
+    weights = (wholes / WELL_INKED).clamp(max=1) * (torch.cat([pen_known, signature_known], 1) > 0.999)
     shares = (parts / wholes.clamp(min=1e-3)).clamp(max=1)
     return nn.functional.binary_cross_entropy_with_logits(logits.float(), shares, weights)
 
 
-def train(documents: list[Document], bank: Bank, out: Path, work: Path, effort: float) -> None:
-    """Fit the segmenter on the `bank`'s writing and on those of the `documents` that are whole letters."""
-    torch.manual_seed(0)
+def _composer(documents: list[Document], bank: Bank, effort: float) -> Composer:
     letters = [Letter.of(document) for document in documents if document.is_whole_sheet]
-    composer = Composer(by_set(bank, signed=False), by_set(bank, signed=True), letters, Clutter(effort))
-    segmenter, coarse_head = Segmenter(), nn.Conv2d(48, 2, 1)
+    texts, signatures = by_set(bank, signed=False), by_set(bank, signed=True)
+    return Composer(texts, signatures, alphabets_of(documents), letters, Clutter(effort))
 
-    def loss_of(close_ups: int, sideways: float, rng: np.random.Generator) -> torch.Tensor:
-        batch = _batch(rng, composer, rng.random() < sideways, close_ups if composer.signatures else 0)
-        _, coarse, _, fine = segmenter.decoded(as_tensor(batch.dark))
-        return _coverage_loss(segmenter.head(fine), batch) + COARSE_WEIGHT * _kind_loss(coarse_head(coarse), batch)
 
-    trained = nn.ModuleList([segmenter, coarse_head])
-    for until, close_ups in CURRICULUM:
-        stage = partial(loss_of, close_ups, SIDEWAYS)
-        descend(trained, stage, STEPS * effort, work / "segmenter.pt", RATE, COOL_DOWN, until)
-    fix_statistics(trained)
-    finishing = partial(loss_of, close_ups, FINISHING_SIDEWAYS)
-    descend(trained, finishing, FINISHING_STEPS * effort, work / "segmenter-finished.pt", FINISHING_RATE, COOL_DOWN)
-    samples = [_batch(np.random.default_rng(seed), composer, False, 0).dark / 255 for seed in range(8)]
-    export(segmenter, samples, out / "segmenter.tflite")
+def _descend(segmenter: Segmenter, composer: Composer, steps: float, rate: float, checkpoint: Path) -> None:
+    coarse_head = nn.Conv2d(48, 2, 1)
+    nn.init.zeros_(coarse_head.weight)
+
+    def loss_of(rng: np.random.Generator) -> torch.Tensor:
+        dark, labels = as_tensor(_batch(rng, composer)).split([3, 5], 1)
+        _, coarse, _, fine = segmenter.decoded(dark.contiguous(memory_format=torch.channels_last))
+        return _coverage_loss(segmenter.head(fine), labels) + COARSE_WEIGHT * _kind_loss(coarse_head(coarse), labels)
+
+    descend(nn.ModuleList([segmenter, coarse_head]), loss_of, steps, checkpoint, rate, COOL_DOWN)
+
+
+def _sheets(composer: Composer, batches: int) -> list[NDArray]:
+    return [_batch(np.random.default_rng(seed), composer)[..., :3] for seed in range(batches)]
+
+
+def _finish(segmenter: Segmenter, composer: Composer, out: Path, work: Path, effort: float) -> None:
+    fix_statistics(segmenter)
+    _descend(segmenter, composer, FINISHING_STEPS * effort, FINISHING_RATE, work / "segmenter-finished.pt")
+    export(segmenter, [each / 255 for each in _sheets(composer, 8)], out / "segmenter.tflite")
+
+
+def train(documents: list[Document], bank: Bank, out: Path, work: Path, effort: float) -> None:
+    """Fit the segmenter on the `bank`'s writing, and on the whole letters and the alphabets among the `documents`."""
+    torch.manual_seed(0)
+    segmenter, composer = Segmenter(), _composer(documents, bank, effort)
+    _descend(segmenter, composer, STEPS * effort, RATE, work / "segmenter.pt")
+    _finish(segmenter, composer, out, work, effort)
+
+
+def fine_tune(start: Path, documents: list[Document], bank: Bank, out: Path, work: Path, effort: float) -> None:
+    """Run only the finishing stage of `train`, from the weights of an exported segmenter."""
+    torch.manual_seed(0)
+    segmenter, composer = Segmenter(), _composer(documents, bank, effort)
+    load_exported(segmenter, start, as_tensor(np.concatenate(_sheets(composer, 6))))
+    _finish(segmenter, composer, out, work, effort)

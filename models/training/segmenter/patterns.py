@@ -1,7 +1,10 @@
 """Layers that are neither type nor writing: security grounds, bindings, stains and the marks of a scanner."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from models.training.segmenter.canvas import SIDE, any_way_up, blank, draw_line, line_thickness, paste, turned
 from models.training.strokes import around, noise
@@ -24,17 +27,39 @@ def guilloche(rng: np.random.Generator) -> Raster:
     return any_way_up(rng, canvas)
 
 
+def _bezier_weights(points: int) -> NDArray:
+    """Give the weights of a cubic curve's four control points, at so many points along it."""
+    along = np.linspace(0, 1, points)[:, None]
+    return np.hstack([(1 - along) ** 3, 3 * along * (1 - along) ** 2, 3 * along**2 * (1 - along), along**3])
+
+
+def _overprinted(curves: Iterable[NDArray], opacity: float) -> Raster:
+    """Draw hairlines that darken each other where they cross or bunch."""
+    ink = np.zeros(SHAPE, np.float32)
+    for curve in curves:
+        draw_line(line := blank(), curve, 1)
+        cv2.accumulate(line, ink)
+    return np.asarray(cv2.convertScaleAbs(ink, alpha=opacity), np.uint8)
+
+
 def ribbon(rng: np.random.Generator) -> Raster:
     """Blend one sweeping curve into another in many fine steps. Where they bunch, they make a dark arc."""
-    along = np.linspace(0, 1, 80)[:, None]
-    bezier = np.hstack([(1 - along) ** 3, 3 * along * (1 - along) ** 2, 3 * along**2 * (1 - along), along**3])
     controls = np.column_stack([np.linspace(-0.1, 1.1, 4), rng.uniform(-0.3, 1.3, 4)]) * SIDE
     drift = rng.normal(0, rng.uniform(0.03, 0.35), (4, 2)) * SIDE
-    ink, opacity = np.zeros(SHAPE, np.float32), rng.uniform(0.3, 1)
-    for step in np.linspace(0, 1, rng.integers(12, 70)) ** rng.choice([1, 2]):
-        draw_line(line := blank(), bezier @ (controls + step * drift), 1)
-        ink += line * np.float32(opacity)
-    return any_way_up(rng, np.minimum(ink, 255).astype(np.uint8))
+    steps = np.linspace(0, 1, rng.integers(12, 70)) ** rng.choice([1, 2])
+    curves = [_bezier_weights(80) @ (controls + step * drift) for step in steps]
+    return any_way_up(rng, _overprinted(curves, rng.uniform(0.3, 1)))
+
+
+def mesh(rng: np.random.Generator) -> Raster:
+    """Draw the net of a bent surface in two families of crossing curves. Its folds make dark arcs and cusps."""
+    flat = np.stack(np.meshgrid(*[np.linspace(-0.3, 1.3, 4)] * 2), axis=-1)
+    controls = (flat + rng.normal(0, rng.uniform(0.2, 1.3), flat.shape)) * SIDE
+    curves = []
+    for net in (controls, controls.swapaxes(0, 1)):
+        across = np.tensordot(_bezier_weights(int(rng.integers(25, 110))), net, 1)
+        curves.extend(_bezier_weights(80) @ across)
+    return any_way_up(rng, _overprinted(curves, rng.uniform(0.2, 0.9)))
 
 
 def ornament(rng: np.random.Generator) -> Raster:

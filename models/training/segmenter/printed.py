@@ -46,6 +46,21 @@ def captions(rng: np.random.Generator) -> Raster:
     return _scattered_phrases(rng, [_any_alphabet(rng) for _ in range(rng.integers(3, 9))], 48)
 
 
+def typewriting(rng: np.random.Generator) -> Raster:
+    """Draw the close of an old letter: short underlined lines, whose letters have swollen together or broken up."""
+    canvas, size = blank(), round(42 * around(rng, 0.35))
+    for top in np.cumsum(rng.choice([1.2, 1.2, 2.5, 5], 6) * size).astype(int) % (SIDE - size):
+        width, left = int(rng.integers(5 * size, SIDE)), int(rng.integers(SIDE // 2))
+        paste(
+            canvas, typeset(rng, pick(rng, ["latin", "latin", "capitals"]), size, (size * 8 // 5, width), 2), left, top
+        )
+        if rng.random() < 0.25:
+            level = top + size * rng.choice([0, 1.1])
+            draw_line(canvas, np.array([[left, level], [left + width, level]]), int(rng.integers(2, 5)))
+    grainy = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.8, 2)) + noise(rng, canvas.shape, 0.7) * rng.uniform(3, 14)
+    return (grainy * (1 + 0.15 * noise(rng, canvas.shape, 6)) > rng.uniform(55, 160)) * np.uint8(255)
+
+
 def slogans(rng: np.random.Generator) -> Raster:
     """Draw phrases in script type, as on letterheads and cheques."""
     return _scattered_phrases(rng, ["script type"] * int(rng.integers(2, 5)), 85)

@@ -8,15 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.cleaning.shading import darkness, full_contrast
+from models.training.alphabets import Alphabet
 from models.training.segmenter.canvas import draw_line
 from models.training.segmenter.clutter import ACROSS_A_SIGNATURE, ANYWHERE, Clutter, Frequencies
+from models.training.segmenter.combs import filled_combs
 from models.training.segmenter.letters import Letter
 from models.training.segmenter.scanning import continuous_tone, one_bit
 from models.training.strokes import Strokes, around, linear_map, noise, one_field, pick
 from scanner.page import Raster
 
-CROP = (192, 256)
+CROP = (224, 224)
+"""It is square, so that one batch can hold examples at every quarter turn."""
 CLOSE_UP_ZOOM = 1.35
+UNSIGNED_CLOSE_UPS = 0.12
+"""This share of the close-ups show a place that was left unsigned, so that the network does not count on a pen."""
 BLACK = (1.0, 1.0, 1.0)
 PENS = np.array([BLACK] * 4 + [(0.9, 0.85, 0.35), (0.75, 0.8, 0.45), (1, 0.9, 0.6), (0.2, 0.9, 0.85), (0.9, 0.5, 0.7)])
 """These are how much red, green and blue light the usual inks take away: black, three blues, red and green."""
@@ -75,6 +80,10 @@ def _signing_line(rng: np.random.Generator, signature: Raster, zoom: float) -> R
         thickness, wobble = int(rng.choice([1, 1, 2, 3])), rng.choice([0, 0.15]) * arm
         for slope in (1, -1):
             draw_line(marks, cross + np.outer([-arm, arm], [1, slope]) + rng.normal(0, wobble, (2, 2)), thickness)
+    if rng.random() < 0.4:
+        # A copier or a fax leaves a rule ragged and broken.
+        grainy = cv2.GaussianBlur(marks, (3, 3), 0.7) * (1 + 0.35 * noise(rng, CROP, rng.choice([0.7, 2])))
+        return np.clip(3 * (grainy - rng.uniform(30, 90)), 0, 255).astype(np.uint8)
     return marks
 
 
@@ -90,6 +99,7 @@ class Composer:
     texts: list[list[Strokes]]
     """These are listed set by set, as are the signatures, and each set is drawn from equally often."""
     signatures: list[list[Strokes]]
+    alphabets: list[Alphabet]
     letters: list[Letter]
     clutter: Clutter
 
@@ -133,23 +143,26 @@ class Composer:
         pen, signature = np.zeros((2, *CROP), np.uint8)
         pen_known, signature_known = np.full((2, *CROP), 255, np.uint8)
 
-        on_a_letter = bool(self.letters) and rng.random() < 0.2
+        on_a_letter = bool(self.letters) and rng.random() < 0.22
         if on_a_letter:
             ink, signature, pen_known, signature_known = pick(rng, self.letters).crop(rng, CROP, max(zoom, 0.55))
             sheet.lay(ink, np.array(BLACK) * rng.uniform(0.8, 1))
             pen, sheet.other = signature, cv2.subtract(ink, signature)
-        elif rng.random() < 0.85:
+        elif rng.random() < 0.8:
             self._lay_clutter(rng, sheet, zoom, ANYWHERE)
 
         written = np.zeros(CROP, np.uint8)
-        choice = rng.random() * (3 if on_a_letter else 1)
+        choice = rng.random() * (2 if on_a_letter else 1)
         if choice < 0.38 and self.signatures and not signature.any():
             written = signature = self._signature(rng, zoom)
             if rng.random() < 0.35:
                 sheet.lay_other(_signing_line(rng, signature, zoom), np.array(BLACK) * rng.uniform(0.6, 1))
-        if 0.31 < choice < 0.88:
-            text = self._text(rng, zoom, as_field=choice < 0.55 or on_a_letter)
+        if 0.31 < choice < 0.8:
+            text = self._text(rng, zoom, as_field=choice < 0.5 or on_a_letter)
             written = np.maximum(written, text)
+        if 0.8 < choice < 0.91 and self.alphabets and not on_a_letter:
+            written, boxes = filled_combs(rng, pick(rng, self.alphabets), CROP, max(zoom, 0.55))
+            sheet.lay_other(boxes, _clutter_colour(rng, 0.4) * rng.uniform(0.3, 1))
         dark = self._written_and_scanned(rng, sheet, written, zoom)
         return Example(dark, np.maximum(pen, written), signature, sheet.other, pen_known, signature_known)
 
@@ -164,8 +177,15 @@ class Composer:
         signature = _drawn(rng, strokes, size, at, 0.2)
         if on_a_line:
             sheet.lay_other(_signing_line(rng, signature, zoom), np.array(BLACK) * rng.uniform(0.6, 1))
-        if rng.random() < (0.4 if on_a_line else 0.9):
+        if rng.random() < UNSIGNED_CLOSE_UPS:
+            signature = np.zeros_like(signature)
+        pen, (pen_known, signature_known) = signature, np.full((2, *CROP), 255, np.uint8)
+        if self.letters and rng.random() < 0.2:
+            ink, signed, pen_known, signature_known = pick(rng, self.letters).crop(rng, CROP, zoom)
+            sheet.lay(signed, np.array(BLACK))
+            sheet.lay_other(np.asarray(cv2.subtract(ink, signed), np.uint8), np.array(BLACK))
+            pen = np.maximum(signature, signed)
+        elif rng.random() < (0.4 if on_a_line else 0.85):
             self._lay_clutter(rng, sheet, zoom, ACROSS_A_SIGNATURE)
-        known = np.full(CROP, 255, np.uint8)
         dark = self._written_and_scanned(rng, sheet, signature, zoom)
-        return Example(dark, signature, signature, sheet.other, known, known)
+        return Example(dark, pen, pen, sheet.other, pen_known, signature_known)
