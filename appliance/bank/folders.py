@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from appliance.bank.intake import Tally
-from appliance.samples import Original, Provenance
+from appliance.bank.intake import Intake, Tally
+from appliance.samples import Original
 from appliance.store import people, samples
 from appliance.store.database import StoreFault
 from appliance.work import cards, enrolment
@@ -57,10 +57,10 @@ def _digests(subfolder: _Subfolder, kind: Kind) -> Iterator[str]:
             yield from (original.sha256, cards.source_of([original], kind, cards.WHOLE_FILE))
 
 
-def _enrol(service: Service, actor: str, task: _Task, known: cards.Known, tally: Tally) -> None:
+def _enrol(service: Service, actor: str, task: _Task, known: cards.Known, intake: Intake, tally: Tally) -> None:
     subfolder = task.subfolder
     who = subfolder.person_id or enrolment.PersonName(subfolder.path.name, may_be_namesake=True)
-    enrolled = enrolment.enrol_known(service, actor, who, [known])
+    enrolled = enrolment.enrol_known(service, actor, who, [known], intake.is_confirmed)
     if not subfolder.person_id:
         subfolder.person_id = enrolled.person.id
         with service.store.reading() as db:
@@ -70,7 +70,8 @@ def _enrol(service: Service, actor: str, task: _Task, known: cards.Known, tally:
     tally.enrolled(str(task.file), enrolled)
 
 
-def import_folder(service: Service, actor: str, folder: Path, kind: Kind, provenance: Provenance, jobs: int) -> Tally:
+def import_folder(service: Service, actor: str, folder: Path, intake: Intake) -> Tally:
+    kind = intake.kind
     if not (subfolders := _subfolders(folder)):
         raise UnusableInput("{path} has no subfolders with files. Give each person a subfolder.", path=folder)
 
@@ -88,17 +89,17 @@ def import_folder(service: Service, actor: str, folder: Path, kind: Kind, proven
             return None
         with service.store.reading() as db:
             is_held = samples.holds(db, task.subfolder.person_id, cards.source_of(originals, kind, cards.WHOLE_FILE))
-        return None if is_held else (originals, kind, provenance, cards.WHOLE_FILE)
+        return None if is_held else (originals, kind, intake.provenance, cards.WHOLE_FILE)
 
     tally = Tally()
-    with Workers(jobs, in_background=True) as workers:
+    with Workers(intake.jobs, in_background=True) as workers:
         arriving = workers.map_tasks(cards.read_known, tasks(), plan)
         for task, known in tqdm(arriving, total=sum(len(each.files) for each in subfolders), unit="file", disable=None):
             try:
                 if isinstance(error := task.error or known, SamehandError):
                     raise error
                 if isinstance(known, cards.Known):
-                    _enrol(service, actor, task, known, tally)
+                    _enrol(service, actor, task, known, intake, tally)
                 else:
                     tally.already_there += 1
             except StoreFault:

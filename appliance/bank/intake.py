@@ -3,13 +3,26 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tqdm import tqdm
 
 from appliance.answers import error_message
+from appliance.samples import Provenance
 from appliance.work.enrolment import Enrolment
 from appliance.workers import WorkerCrashed
+from models.evidence.opinion import Kind
 from scanner.errors import SamehandError, UnusableInput
+
+
+class Intake(NamedTuple):
+    """What the user has said of all the files that are to be enrolled."""
+
+    kind: Kind
+    provenance: Provenance
+    is_confirmed: bool
+    """This lifts any `Doubt`."""
+    jobs: int
 
 
 @dataclass

@@ -7,27 +7,29 @@ row's signatory is, the account is left out.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from tqdm import tqdm
 
-from appliance.bank.intake import Tally
+from appliance.bank.intake import Intake, Tally
 from appliance.batch.lists import Listing, Row
-from appliance.samples import Original, Provenance
+from appliance.samples import Original, Sample
 from appliance.store import people, samples
 from appliance.store.bank import accounts
 from appliance.store.database import Conflict, Transaction
 from appliance.store.words import checked, same_name
-from appliance.work import cards, enrolment
+from appliance.work import cards, doubts, enrolment
 from appliance.work.service import Service
 from appliance.workers import Workers
 from models.bank.result import Rule
-from models.evidence.opinion import Kind
 from scanner.errors import SamehandError, UnusableInput
 
 GIVEN, OPTIONAL = ("file", "name", "account"), ("reference", "box", "signer", "rule")
 RULES: dict[str, Rule | None] = {"any": "any", "all": "all", "": None}
+NOBODY = 0
+"""No person has this id."""
 
 
 class RemovedSignatory(Conflict):
@@ -58,6 +60,20 @@ class Entry:
     @property
     def identity(self) -> tuple[str, str]:
         return same_name(self.name), self.reference
+
+    @property
+    def samples(self) -> list[Sample]:
+        return self.known.samples if self.known else []
+
+    def may_mean(self, other: "Entry | people.Person") -> bool:
+        """Tell whether the other has this name, and no reference that sets them apart."""
+        references = {self.reference, other.reference} - {""}
+        return same_name(self.name) == same_name(other.name) and len(references) < 2
+
+    def shares_specimen_with(self, other: "Entry") -> bool:
+        """Two boxes that differ a little give the same cutting, so the samples are compared as well as the cells."""
+        theirs = {sample.digests for sample in other.samples}
+        return self.source == other.source or any(sample.digests in theirs for sample in self.samples)
 
 
 @dataclass
@@ -172,13 +188,25 @@ def _mark_doubtful_rows(db: Transaction, mandate: Mandate) -> None:
             entry.unclear = Conflict(
                 "The reference {reference} is given two names. Check both.", reference=entry.reference
             )
-        elif entry.known and any(entry.source == other.source and not _may_be_one(entry, other) for other in clear):
+        elif entry.known and any(entry.shares_specimen_with(other) and not entry.may_mean(other) for other in clear):
             entry.failure = Conflict("Two signatories are given this same specimen. Give each a box or a signer.")
 
 
-def _may_be_one(entry: Entry, other: Entry) -> bool:
-    references = {entry.reference, other.reference} - {""}
-    return same_name(entry.name) == same_name(other.name) and len(references) < 2
+def _is_theirs_already(db: Transaction, entry: Entry, sample: Sample) -> bool:
+    """A list without references enrols a customer once for each account, and may give one file for all of them."""
+    holder_id = samples.other_holder(db, sample, NOBODY)
+    return holder_id is not None and entry.may_mean(people.get(db, holder_id))
+
+
+def _mark_doubtful_specimens(db: Transaction, entries: Sequence[Entry], intake: Intake) -> None:
+    """Fail the rows about which any other way of enrolling would ask first."""
+    for entry in (each for each in entries if each.known and not each.failure):
+        fresh = [sample for sample in entry.samples if not _is_theirs_already(db, entry, sample)]
+        found = chain(doubts.of_provenance(intake.provenance), doubts.of_samples(db, NOBODY, fresh))
+        try:
+            doubts.check(found, intake.is_confirmed)
+        except doubts.Doubt as doubt:
+            entry.failure = doubt.with_traceback(None)
 
 
 def _check_whole(mandate: Mandate, rule: Rule) -> None:
@@ -194,19 +222,17 @@ def _check_whole(mandate: Mandate, rule: Rule) -> None:
         )
 
 
-@dataclass
-class _Written:
+class _Written(NamedTuple):
     entry: Entry
     additions: enrolment.Additions
-    other_names: set[str]
-    """These are other people who were given the same specimen."""
 
 
-def _write(db: Transaction, actor: str, mandate: Mandate) -> list[_Written]:
+def _write(db: Transaction, actor: str, mandate: Mandate, intake: Intake) -> list[_Written]:
     rule = _rule_of(db, mandate)
     _mark_doubtful_rows(db, mandate)
     _check_whole(mandate, rule)
     clear = [entry for entry in mandate.entries if not entry.unclear]
+    _mark_doubtful_specimens(db, clear, intake)
     account_id = accounts.find(db, mandate.number)
     if all(entry.failure for entry in clear) and not account_id:
         return []
@@ -216,26 +242,20 @@ def _write(db: Transaction, actor: str, mandate: Mandate) -> list[_Written]:
         person_id = _person_of(db, entry) or people.add_even_if_namesake(db, actor, entry.name, entry.reference)
         accounts.add_signatory(db, actor, account_id, person_id)
         if entry.known and not entry.failure:
-            holders = (people.get(db, each).name for each in samples.holders_of(db, entry.source, limit=3))
-            other_names = {name for name in holders if same_name(name) != same_name(entry.name)}
-            written.append(
-                _Written(entry, enrolment.add_samples(db, actor, person_id, entry.known.samples), other_names)
-            )
+            written.append(_Written(entry, enrolment.add_samples(db, actor, person_id, entry.samples)))
     return written
 
 
-def _import_account(service: Service, actor: str, mandate: Mandate, tally: Tally) -> None:
-    size = sum(sample.size for entry in mandate.entries if entry.known for sample in entry.known.samples)
+def _import_account(service: Service, actor: str, mandate: Mandate, intake: Intake, tally: Tally) -> None:
+    size = sum(sample.size for entry in mandate.entries for sample in entry.samples)
     try:
         with service.store.writing(size) as db:
-            written, refusal = _write(db, actor, mandate), None
+            written, refusal = _write(db, actor, mandate, intake), None
     except Conflict as error:
         written, refusal = [], error
     for each in written:
         assert each.entry.known
         tally.enrolled(each.entry.place, enrolment.checked_over(service, each.additions, [each.entry.known]))
-        if each.other_names:
-            tally.warn(each.entry.place, f"The same specimen is enrolled for {min(each.other_names)}. Check it.")
     for entry in mandate.entries:
         if failure := entry.unclear or entry.failure or refusal:
             tally.failed(entry.place, failure)
@@ -248,7 +268,7 @@ def _entries(mandates: Sequence[Mandate]) -> Iterator[tuple[int, Entry]]:
     return ((index, entry) for index, mandate in enumerate(mandates) for entry in mandate.entries)
 
 
-def import_register(service: Service, actor: str, path: Path, kind: Kind, provenance: Provenance, jobs: int) -> Tally:
+def import_register(service: Service, actor: str, path: Path, intake: Intake) -> Tally:
     """Enrol a list's people and open its accounts. Only the files that a person does not yet have are analysed."""
     tally = Tally()
     mandates = _mandates(Listing(path, GIVEN, OPTIONAL), tally)
@@ -259,7 +279,7 @@ def import_register(service: Service, actor: str, path: Path, kind: Kind, proven
             return None
         try:
             originals, choice = list(map(Original.read, entry.row.files("file"))), _choice_of(entry.row)
-            entry.source = cards.source_of(originals, kind, choice)
+            entry.source = cards.source_of(originals, intake.kind, choice)
             with service.store.reading() as db:
                 is_held = samples.holds(db, _person_of(db, entry), entry.source)
         except UnusableInput as error:
@@ -267,10 +287,10 @@ def import_register(service: Service, actor: str, path: Path, kind: Kind, proven
         except Conflict as error:
             entry.unclear = error.with_traceback(None)
         else:
-            return None if is_held else (originals, kind, provenance, choice)
+            return None if is_held else (originals, intake.kind, intake.provenance, choice)
         return None
 
-    with Workers(jobs, in_background=True) as workers:
+    with Workers(intake.jobs, in_background=True) as workers:
         arriving = workers.map_tasks(cards.read_known, _entries(mandates), plan)
         progress = tqdm(arriving, total=sum(len(each.entries) for each in mandates), unit="row", disable=None)
         for index, outcomes in groupby(progress, key=lambda outcome: outcome[0][0]):
@@ -279,5 +299,5 @@ def import_register(service: Service, actor: str, path: Path, kind: Kind, proven
                     entry.failure = known
                 else:
                     entry.known = known
-            _import_account(service, actor, mandates[index], tally)
+            _import_account(service, actor, mandates[index], intake, tally)
     return tally

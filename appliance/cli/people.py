@@ -32,6 +32,8 @@ def _add_provenance(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--obtained", choices=("witnessed", "collected"), default="")
     parser.add_argument("--medium", choices=("original", "copy"), default="")
     add_consent(parser)
+    about = "go on despite a future date, another's file or two hands"
+    parser.add_argument("--confirm", action="store_true", help=about)
 
 
 def _add_person(parser: argparse.ArgumentParser) -> None:
@@ -48,9 +50,6 @@ def register(subparsers: Subparsers) -> None:
     part.add_argument("--box", type=box, metavar="X,Y,W,H", help="only this part of the file's first page is theirs")
     about = "only this signer of a card, as 'card read' numbers them; may be repeated"
     part.add_argument("--signer", type=positive, action="append", default=[], metavar="N", help=about)
-    parser.add_argument(
-        "--confirm", action="store_true", help="go on despite a future date, another's file or two hands"
-    )
     parser.set_defaults(run=_enroll)
 
     parser = subparsers.add_parser("import", help="enrol a bank's register, or a folder with a subfolder a person")
@@ -126,11 +125,13 @@ def _enroll(options: argparse.Namespace) -> None:
 
 def _import(options: argparse.Namespace) -> int:
     from appliance.bank.folders import import_folder
+    from appliance.bank.intake import Intake
     from appliance.bank.register import import_register
 
     take_in = import_folder if options.source.is_dir() else import_register
+    intake = Intake(options.kind, _provenance(options), options.confirm, jobs_of(options))
     with opened_service() as service:
-        tally = take_in(service, actor(), options.source, options.kind, _provenance(options), jobs_of(options))
+        tally = take_in(service, actor(), options.source, intake)
     print(tally.summary)
     return tally.exit_code
 

@@ -126,11 +126,6 @@ def enrolled(db: Transaction, person_id: int) -> list[StoredSample]:
     return [get(db, sample_id) for sample_id in ids]
 
 
-def holders_of(db: Transaction, source: str, limit: int) -> list[int]:
-    """List some of the people who have a sample from this source in use."""
-    return db.column("SELECT DISTINCT person_id FROM samples WHERE source = ? AND enrolled LIMIT ?", source, limit)
-
-
 def other_holder(db: Transaction, sample: Sample | StoredSample, person_id: int) -> int | None:
     """Find someone else who has these very files in use, with the same part of them."""
     query = """
