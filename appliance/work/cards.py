@@ -109,6 +109,10 @@ def check_one_signer(card: Card) -> None:
             "The sheet seems to hold the signatures of {count} people. Enrol it as a card, and say whose each is.",
             count=len(card.signers),
         )
+    if any(each.seems_two_people for each in card.specimens):
+        raise SeveralSigners(
+            "Two people seem to have signed close together. Enrol the sheet as a card, and mark each signature's box."
+        )
 
 
 def _from_card(originals: Sequence[Original], signers: tuple[int, ...]) -> Known:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from models.bank import blank_card
-from models.bank.parting import Cut, NumberedPage, Strokes, in_reading_order
+from models.bank.neighbours import POSSIBLY_TWO, PROBABLY_TWO, log_odds_of_two
+from models.bank.parting import Cut, NumberedPage, Strokes, height_of, in_reading_order
 from models.comparison import compare
 from models.edits import PageEdits
 from models.evidence.found import Found, PagePlace
@@ -46,7 +47,9 @@ class Specimen:
     signer: int | None
     """The card's signers are counted from 1. It is None for handwriting that does not seem to be a signature."""
     may_be_two: bool = False
-    """It has so wide a gap, or halves so alike, that it may be two signatures side by side."""
+    """Its halves are so far apart, so alike or so unlike that it may be two signatures."""
+    seems_two_people: bool = False
+    """It is probably two people's, so it is enrolled only if an operator chooses it."""
 
 
 @dataclass(frozen=True)
@@ -71,18 +74,13 @@ def _likeness(one: SignatureProfile | None, other: SignatureProfile | None) -> f
         return SAME_SCAN
 
 
-def _height(parts: Sequence[Strokes]) -> float:
-    """This is the height of the writing, whichever way the sheet lies."""
-    return max(part.size.min() for part in parts)
-
-
 def _is_far(cut: Cut, parts: Sequence[Strokes], along: float) -> bool:
     inks = [part.ink for part in parts]
     if min(inks) < LEAST_INK_OF_ANOTHER * max(inks):
         return False
     # Two lines lie along the cut, and each is as tall as writing, which an underline is not.
-    are_lines = all(part.size[1 - cut.axis] > 2 * part.size[cut.axis] > 0.8 * _height(parts) for part in parts)
-    return cut.clearance >= (FAR_ACROSS if are_lines else along) * _height(parts)
+    are_lines = all(part.size[1 - cut.axis] > 2 * part.size[cut.axis] > 0.8 * height_of(parts) for part in parts)
+    return cut.clearance >= (FAR_ACROSS if are_lines else along) * height_of(parts)
 
 
 def _far_apart(strokes: Strokes, along: float = FAR_ALONG) -> list[Strokes]:
@@ -101,7 +99,7 @@ def _equal_parts(strokes: Strokes) -> Iterator[list[Strokes]]:
             cuts = [min(clear, key=lambda cut: abs(cut.share_before - step / count)) for step in range(1, count)]
             parts = strokes.parted(cuts)
             sizes = np.array([(*part.size, part.ink) for part in parts])
-            is_clear = axis == 1 or min(cut.clearance for cut in cuts) >= LEAST_CLEARANCE * _height(parts)
+            is_clear = axis == 1 or min(cut.clearance for cut in cuts) >= LEAST_CLEARANCE * height_of(parts)
             if len(parts) == count and is_clear and (sizes.min(0) >= SIMILAR_SIZE * sizes.max(0)).all():
                 yield parts
 
@@ -127,8 +125,16 @@ def _separated(sheet: NumberedPage, strokes: Strokes) -> list[Strokes]:
     return [piece for part in _far_apart(strokes) for piece in _repeats(sheet, part)]
 
 
-def _may_be_two(sheet: NumberedPage, strokes: Strokes) -> bool:
-    return len(_far_apart(strokes, DOUBTFUL_ALONG)) > 1 or len(_repeats(sheet, strokes, REPEATED)) > 1
+def _specimen_of(sheet: NumberedPage, strokes: Strokes) -> Specimen:
+    """Make a specimen, with its doubts, of strokes that could not be parted with confidence."""
+    log_odds = log_odds_of_two(sheet, strokes)
+    may_be_two = (
+        log_odds >= POSSIBLY_TWO
+        or len(_far_apart(strokes, DOUBTFUL_ALONG)) > 1
+        or len(_repeats(sheet, strokes, REPEATED)) > 1
+    )
+    place = PagePlace.of(sheet.page, sheet.number).found(strokes.box)
+    return Specimen(place, None, may_be_two, seems_two_people=log_odds >= PROBABLY_TWO)
 
 
 def specimens_in(sheet: NumberedPage) -> list[Box]:
@@ -207,8 +213,7 @@ def _pieces_on(sheet: NumberedPage, is_only_page: bool) -> list[_Piece]:
     is_lone = is_only_page and len(signatures) == 1
     for strokes in signatures:
         profile = None if is_lone else sheet.described(strokes.box, boxes)
-        specimen = Specimen(place.found(strokes.box), None, _may_be_two(sheet, strokes))
-        pieces.append(_Piece(specimen, is_lone or bool(profile), profile))
+        pieces.append(_Piece(_specimen_of(sheet, strokes), is_lone or bool(profile), profile))
     pieces += [_Piece(Specimen(place.found(box), None), False) for box in other]
     return [pieces[index] for index in in_reading_order(boxes)]
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models.cleaning.geometry import stroke_length
 from models.cleaning.view import Sheet, View
 from models.edits import PageEdits
 from models.evidence.found import PagePlace
@@ -64,6 +65,14 @@ class Strokes:
         return np.ptp(self.points, axis=0) + 1
 
     @cached_property
+    def length(self) -> float:
+        """This is the length of the pen's path in the view."""
+        x, y = (self.points - self.points.min(0)).T
+        mask = np.zeros(self.size[::-1], np.uint8)
+        mask[y, x] = 1
+        return stroke_length(mask)
+
+    @cached_property
     def box(self) -> Box:
         """This is in the pixels of the page."""
         on_page = self.view.on_page(self.points + 0.5)
@@ -95,6 +104,11 @@ class Strokes:
         limits = pairwise([-np.inf, *sorted(cut.at for cut in cuts), np.inf])
         parts = (self.points[(low <= places) & (places < high)] for low, high in limits)
         return [Strokes(points, self.view) for points in parts if len(points)]
+
+
+def height_of(parts: Sequence[Strokes]) -> float:
+    """Give the height of the writing, whichever way the sheet lies."""
+    return max(part.size.min() for part in parts)
 
 
 def overlap(box: Box, other: Box) -> bool:

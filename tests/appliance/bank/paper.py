@@ -17,6 +17,7 @@ from scanner.specimens import Specimen, draw
 
 PEN = np.array([25, 30, 90])
 CHEQUE_WIDTH, SIGNATURE_WIDTH, GAP = 1900, 400, 50
+MILLIMETRE = 300 / 25.4
 DESIGNS = ("check_001", "check_002", "check_003", "check_008")
 
 
@@ -62,6 +63,19 @@ def slip(name, *rows, pitch=(560, 260)):
     return file_of(paper, name)
 
 
+def close_together(inks, gap, in_column=False):
+    """A page with signatures at their own sizes, in a row or a column, and so many pixels between each two."""
+    inks = [ink.T if in_column else ink for ink in inks]
+    paper = np.zeros((max(len(ink) for ink in inks), sum(ink.shape[1] + gap for ink in inks)))
+    left = 0
+    for ink in inks:
+        top = (len(paper) - len(ink)) // 2
+        paper[top : top + len(ink), left : left + ink.shape[1]] = ink
+        left += ink.shape[1] + gap
+    grey = 250 - 215 * np.pad(paper.T if in_column else paper, 80)
+    return Page(np.ascontiguousarray(grey, np.uint8), 300)
+
+
 def printed_card(*panels, dpi=200):
     """The product's own card, with these signatures in each panel."""
     paper = pypdfium2.PdfDocument(blank_card("Harbour"))[0].render(dpi / 72, rev_byteorder=True).to_numpy()
@@ -73,11 +87,11 @@ def printed_card(*panels, dpi=200):
 
 
 class Corpus:
-    """The `dev` signers of one set, and the blank cheque designs."""
+    """The signers of one set, and the blank cheque designs."""
 
-    def __init__(self, folder, name="sig-cedar"):
+    def __init__(self, folder, name="sig-cedar", split="dev"):
         self.folder, self.name = folder, name
-        self.rows = [row for row in read_table(folder / name / "index.csv") if row["split"] == "dev"]
+        self.rows = [row for row in read_table(folder / name / "index.csv") if row["split"] == split]
         self.signers = sorted({row["writer"] for row in self.rows})
         self._designs = {}
 

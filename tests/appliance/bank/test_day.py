@@ -2,20 +2,34 @@
 
 import csv
 import json
+import signal
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from appliance.samples import Original
 from appliance.settings import RetentionSettings, Settings, data_folder
-from appliance.store import cases, erasure, vault
+from appliance.store import erasure, vault
 from appliance.work import casework, cheque_jobs, enrolment
 from appliance.work.service import Service
 from models.evidence.light import Light
-from tests.appliance.bank.paper import Corpus, file_of, generated, printed_card, slip, unlike_any, write_list
-from tests.appliance.rig import BLANK, saved, signature, wait_for
+from scanner.files import encode
+from tests.appliance.bank.paper import (
+    MILLIMETRE,
+    Corpus,
+    close_together,
+    file_of,
+    generated,
+    printed_card,
+    slip,
+    unlike_any,
+    write_list,
+)
+from tests.appliance.rig import BLANK, saved, signature, two_hands, wait_for
 
 
 def answers(run, header, rows):
@@ -81,6 +95,19 @@ def test_no_specimen_on_a_card_is_lost_or_given_to_the_wrong_person(run):
     assert [each["signer"] for each in json.loads(run("card", "read", card, "--json"))["signatures"]] == [1, 1, 2]
 
 
+@pytest.mark.corpus
+def test_two_people_who_sign_close_together_are_not_enrolled_as_one_unsaid(run, corpus):
+    signers, gap = Corpus(corpus, split="train"), round(2 * MILLIMETRE)
+    ann, bob = signers.ink(0, 0), signers.ink(1, 0)
+    row = file(Original("row.png", encode([close_together([ann, bob], gap)])))
+    column = file(Original("column.png", encode([close_together([ann, bob], gap, in_column=True)])))
+    assert "close together" in run("enroll", "Ann", column, "--signature", code=3) and names(run) == []
+    said = run("enroll", "Ann", column, "--signature", "--box", f"60,60,9999,{len(ann) + 30}")
+    assert "1 added" in said and "taken for one" not in said
+    assert "taken for one" in run("enroll", "Both", row, "--signature", "--signer", 1)
+    assert "taken for one" not in run("enroll", "Bob", signers.path(1, 0), "--signature")
+
+
 def test_two_folders_of_one_name_are_two_people_and_one_folder_twice_is_one(run):
     for writer in (1, 2):
         (folder := Path(f"branch-{writer}/John Smith")).mkdir(parents=True)
@@ -92,13 +119,33 @@ def test_two_folders_of_one_name_are_two_people_and_one_folder_twice_is_one(run)
 def test_a_register_names_its_failures_weakens_no_mandate_and_adds_nothing_twice(run):
     one, two = file(signature(1)), file(signature(2))
     rows = [(one, "Ann", "001", "", ""), (two, "Ann", "002", "", "all"), (file(BLANK), "Bob", "002", "", "")]
-    rows += [(one, "Cy", "003", "", "all"), (two, "", "003", "", "all")]
-    assert all(f"line {line}:" in register(run, rows, code=3) for line in (4, 5, 6))
+    rows += [(file(signature(3)), "Cy", "003", "", "all"), (two, "", "003", "", "all")]
+    said = register(run, rows, code=3)
+    assert all(f"line {line}:" in said for line in (4, 5, 6))
     assert "0 samples added, 2 already there" in register(run, rows, code=3)
     assert run("account", "list").splitlines() == ["002\topen\tall\tAnn; Bob", "001\topen\tany\tAnn"]
     assert names(run) == ["Ann", "Ann", "Bob"]
     run("person", "erase", "Bob", "--yes")
     assert "incomplete" in run("account", "show", "002")
+
+
+def test_a_register_gives_no_file_to_two_people_but_parts_a_joint_card_by_its_boxes(run):
+    own, joint = file(signature(1)), file(slip("joint.png", [generated(2)], [generated(3)], pitch=(560, 330)))
+    rows = [(own, "Ann", "1", ""), (own, "Bob", "2", ""), (own, "Ann", "3", "")]
+    rows += [(joint, "Cy", "4", "60 60 520 260"), (joint, "Di", "4", "60 390 520 260")]
+    listed = write_list(Path("register.csv"), "file,name,account,box", rows)
+    for summary in ("4 samples added, 0 already there and 1", "0 samples added, 4 already there and 1"):
+        said = run("import", listed, "--signature", code=3)
+        assert f"line 3: {own.name} is already enrolled for Ann" in said and summary in said
+    assert names(run) == ["Ann", "Ann", "Cy", "Di"] and len(run("account", "list").splitlines()) == 3
+    assert "1 samples added, 4 already there" in run("import", listed, "--signature", "--confirm")
+
+
+def test_a_register_fails_a_date_in_the_future_and_a_sheet_in_two_hands(run):
+    listed = write_list(Path("register.csv"), "file,name,account", [(file(two_hands()), "Ann", "1")])
+    said = run("import", listed, "--date", "2999-01-01", code=3)
+    assert all(words in said for words in ("line 2:", "in the future", "two hands"))
+    assert names(run) == [] and not run("account", "list")
 
 
 def test_a_day_is_judged_once_reviewed_counted_and_kept_as_it_was_judged(run):
@@ -140,30 +187,48 @@ def test_a_day_is_judged_once_reviewed_counted_and_kept_as_it_was_judged(run):
     assert json.loads(run("stats", "--json"))["cases"] == 0 and "whole" in run("audit", "verify")
 
 
-def test_an_interrupted_list_goes_on_where_it_stopped_and_a_small_cheque_is_paid_by_policy(run, monkeypatch):
+def test_a_killed_run_goes_on_where_it_stopped(run):
+    register(run, [(file(signature(1)), "Ann", "1", "", "")])
+    rows = [(file(signature(1, number)), "1") for number in range(1, 5)]
+    listed = write_list(Path("day.csv"), "file,account", rows)
+    command = [sys.executable, "-m", "appliance.cli", "cheques", listed, "-o", "answers.csv", "--jobs", "1"]
+    with vault.open_unattended(data_folder()) as store:
+
+        def filed():
+            with store.reading() as db:
+                return db.value("SELECT count(*) FROM cases")
+
+        # In a session of its own, Linux does not let the other tests starve its worker, which has the lowest priority.
+        with subprocess.Popen(command, start_new_session=True) as process:
+            try:
+                wait_for(lambda: filed() or process.poll() is not None)
+            finally:
+                process.kill()
+        before = filed()
+        assert process.returncode == -signal.SIGKILL and 0 < before < len(rows) and not Path("answers.csv").exists()
+        assert f"of which {before} had a case already" in run(*command[3:]) and filed() == len(rows)
+    given = answers(run, "file,account", rows)
+    assert [(row["case"], row["signatory"]) for row in given] == [(case, "Ann") for case in "1234"]
+    assert not any("presented before" in row["notes"] for row in given) and "whole" in run("audit", "verify")
+
+
+def test_a_small_amber_cheque_is_paid_by_policy_and_skips_the_queue(run, monkeypatch):
     register(run, [(file(signature(1)), "Ann", "1", "", "")])
     (data_folder() / "settings.toml").write_text("[cheques]\npay_below = 50")
-    rows, judged = [(file(signature(1, number)), "1", "5") for number in (1, 2)], []
     judge = cheque_jobs.judge
 
-    def amber_then_interrupted(*arguments):
-        judged.append(outcome := judge(*arguments))
-        if len(judged) == 2:
-            wait_for(lambda: filed.called)
-            raise KeyboardInterrupt
+    def amber(*arguments):
+        outcome = judge(*arguments)
         return outcome._replace(result=replace(outcome.result, light=Light.AMBER, notes=()))
 
-    monkeypatch.setattr(cheque_jobs, "judge", amber_then_interrupted)
-    monkeypatch.setattr(cases, "add", filed := Mock(wraps=cases.add))
-    run("cheques", write_list(Path("day.csv"), "file,account,amount", rows), "-o", "answers.csv", "--jobs", 1, code=130)
-    given = answers(run, "file,account,amount", rows)
-    assert [(row["case"], row["light"]) for row in given] == [("1", "amber"), ("2", "amber")] and len(judged) == 3
-    assert "pay by policy" in given[0]["notes"] and run("review", "decisions").count("pay by policy") == 2
-    assert len(run("review", "list").splitlines()) == 1
+    monkeypatch.setattr(cheque_jobs, "judge", amber)
+    (given,) = answers(run, "file,account,amount", [(file(signature(1, 1)), "1", "5")])
+    assert given["light"] == "amber" and "pay by policy" in given["notes"]
+    assert run("review", "decisions").count("pay by policy") == 1 and len(run("review", "list").splitlines()) == 1
 
 
 def test_retention_spares_the_signatories_of_an_open_account(run):
-    register(run, [(file(signature(1)), name, name, "", "") for name in ("Open", "Closed")])
+    register(run, [(file(signature(writer)), name, name, "", "") for writer, name in ((1, "Open"), (2, "Closed"))])
     run("account", "close", "Closed")
     with vault.open_unattended(data_folder()) as store:
         with store.writing() as db:

@@ -251,7 +251,9 @@ def test_enroll_identify_back_up_erase_and_restore(run, tmp_path, monkeypatch):
     assert "missing" in run("audit", "verify", "--head", head, code=1)
 
 
-def test_import_enrols_a_folder_and_goes_on_past_a_bad_file(run, tmp_path):
+def test_import_enrols_a_folder_and_goes_on_past_a_bad_file(run, tmp_path, monkeypatch):
+    # At the lowest priority the worker would wait for the other tests, which keep every core busy.
+    monkeypatch.setattr("appliance.workers.BACKGROUND_NICENESS", 0)
     for name, originals in {"ليلى": [signature(1, 0), signature(1, 1)], "Bob": [signature(2), BLANK]}.items():
         (folder := tmp_path / "people" / name).mkdir(parents=True)
         (folder / ".DS_Store").write_text("")
