@@ -5,8 +5,10 @@ import json
 import signal
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from appliance.store import erasure, vault
 from appliance.work import casework, cheque_jobs, enrolment
 from appliance.work.service import Service
 from models.evidence.light import Light
+from models.evidence.notes import POOR_IMAGE
 from scanner.files import encode
 from tests.appliance.bank.paper import (
     MILLIMETRE,
@@ -51,36 +54,65 @@ def file(original):
     return saved(Path(), original)
 
 
+ANN, BOB, STRANGER = 3, 4, 5
+MANDATES = {"sole-any": ["Ann"], "sole-all": ["Ann"], "joint-any": ["Ann", "Bob"], "joint-all": ["Ann", "Bob"]}
+
+
+class Signed(NamedTuple):
+    """A cheque, and what a bank expects of it."""
+
+    account: str
+    sort: str
+    signatures: list[tuple]
+    light: str
+    signatories: str
+    words: str = ""
+
+
+CHEQUES = [
+    Signed("sole-any", "genuine", [(ANN, 5)], "green", "Ann"),
+    Signed("sole-any", "forged", [(ANN, 0, "forged")], "red", ""),
+    Signed("sole-any", "stranger", [(STRANGER, 0)], "red", "", "unlike every specimen"),
+    Signed("sole-all", "genuine", [(ANN, 6)], "green", "Ann"),
+    Signed("sole-all", "forged", [(ANN, 1, "forged")], "red", ""),
+    Signed("sole-all", "stranger", [(STRANGER, 1)], "red", "", "unlike every specimen"),
+    Signed("joint-any", "genuine", [(ANN, 7)], "green", "Ann"),
+    Signed("joint-any", "genuine", [(BOB, 5)], "green", "Bob"),
+    Signed("joint-any", "genuine", [(ANN, 8), (BOB, 6)], "green", "Ann;Bob"),
+    Signed("joint-any", "genuine", [(BOB, 7), (BOB, 8)], "green", "Bob"),
+    Signed("joint-any", "forged", [(BOB, 0, "forged")], "red", ""),
+    Signed("joint-any", "stranger", [(STRANGER, 2)], "red", "", "unlike every specimen"),
+    Signed("joint-all", "both", [(ANN, 9), (BOB, 9)], "green", "Ann;Bob"),
+    Signed("joint-all", "both", [(BOB, 10), (ANN, 10)], "green", "Ann;Bob"),
+    Signed("joint-all", "missing", [(ANN, 11)], "amber", "Ann", "Bob is missing"),
+    Signed("joint-all", "twice", [(BOB, 11), (BOB, 12)], "red", "Bob", "more than once"),
+    Signed("joint-all", "stranger", [(ANN, 12), (STRANGER, 3)], "red", "Ann", "Bob is missing"),
+    Signed("joint-all", "forged", [(BOB, 13), (ANN, 2, "forged")], "red", "Bob"),
+]
+MOST_REFERRED = {"genuine": 1, "forged": 1, "both": 2}
+"""So many may be amber without a cause. Under `all` the weaker signature decides, and often falls short of green."""
+
+
 @pytest.mark.corpus
 def test_cheques_of_real_signers_get_the_light_and_the_signatories_that_a_bank_expects(run, corpus):
-    signers, ann, bob, stranger = Corpus(corpus), 0, 1, 2
-    mandates = {"1": ("any", [ann]), "2": ("any", [ann, bob]), "3": ("all", [ann, bob])}
-    for signer, name in enumerate(("Ann", "Bob")):
-        run("enroll", name, *(signers.path(signer, number) for number in range(4)), "--signature")
-    for number, (rule, people) in mandates.items():
-        run("account", "open", number, *(("Ann", "Bob")[each] for each in people), "--rule", rule)
-    cheques = [
-        # The account, who signed, the lights that are right, the signatories, and words of the notes.
-        ("1", [(ann, 5)], "green amber", "Ann", ""),
-        ("1", [(ann, 0, "forged")], "red amber", None, ""),
-        ("1", [(stranger, 0)], "red", "", "unlike every specimen"),
-        ("2", [(bob, 5)], "green amber", "Bob", ""),
-        ("2", [(bob, 0, "forged")], "red amber", None, ""),
-        ("2", [(stranger, 1)], "red", "", "unlike every specimen"),
-        ("3", [(ann, 6), (bob, 6)], "green amber", "Ann;Bob", ""),
-        ("3", [(ann, 7)], "amber", "Ann", "Bob is missing"),
-        ("3", [(bob, 7), (bob, 8)], "red amber", "Bob", "more than once"),
-        ("3", [(ann, 8), (stranger, 2)], "red", "Ann", "Bob is missing"),
-        ("3", [(bob, 9), (ann, 1, "forged")], "red amber", None, ""),
-    ]
+    signers = Corpus(corpus)
+    for signer, name in ((ANN, "Ann"), (BOB, "Bob")):
+        run("enroll", name, *(signers.path(signer, number) for number in range(5)), "--signature")
+    for account, people in MANDATES.items():
+        run("account", "open", account, *people, "--rule", account[-3:])
     rows = []
-    for number, (account, signed, *_) in enumerate(cheques):
-        paper = signers.cheque(number, *(signers.ink(*each) for each in signed))
-        rows.append((file(file_of(paper, f"{number}.jpg", synthetic=False)), account))
-    given = answers(run, "file,account", rows)
-    for row, (_, _, lights, signatories, words) in zip(given, cheques, strict=True):
-        assert row["light"] in lights.split() and signatories in (None, row["signatory"]) and words in row["notes"], row
-    assert "green" in [row["light"] for row in given]
+    for number, cheque in enumerate(CHEQUES):
+        paper = signers.cheque(number, *(signers.ink(*each) for each in cheque.signatures))
+        rows.append((file(file_of(paper, f"{number}.jpg", synthetic=False)), cheque.account))
+
+    referred = Counter()
+    for cheque, row in zip(CHEQUES, answers(run, "file,account", rows), strict=True):
+        assert row["light"] in (cheque.light, "amber") and cheque.words in row["notes"], (cheque, row)
+        is_excused = cheque.light == "red" and POOR_IMAGE.text in row["notes"]
+        referred[cheque.sort] += row["light"] != cheque.light and not is_excused
+        if (cheque.sort, row["light"]) != ("forged", "amber"):
+            assert row["signatory"] == cheque.signatories, (cheque, row)
+    assert referred <= Counter(MOST_REFERRED)
 
 
 def test_no_specimen_on_a_card_is_lost_or_given_to_the_wrong_person(run):
