@@ -20,6 +20,8 @@ T = TypeVar("T")
 YES_OR_NO = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
 MAX_BYTES = 256 << 20
 DELIMITERS = ",;\t|"
+IN_THOUSANDS = r"[1-9]\d{0,2}([,\u00a0\u202f]\d{3})+"
+"""A spreadsheet groups a number so. Full stops and plain spaces are kept, since banks write numbers with them."""
 TITLE_ROWS = 50
 """How far down the header may lie."""
 
@@ -54,7 +56,7 @@ class Row:
                 cell=cell,
                 column=column,
             )
-        return cell
+        return re.sub(r"\D", "", cell) if re.fullmatch(IN_THOUSANDS, cell) else cell
 
     def choice(self, column: str, choices: Mapping[str, T], wanted: str) -> T:
         """Return what the cell stands for. `wanted` tells the user what to write if it is none of the choices."""

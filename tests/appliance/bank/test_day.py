@@ -219,6 +219,12 @@ def test_a_day_is_judged_once_reviewed_counted_and_kept_as_it_was_judged(run):
     assert json.loads(run("stats", "--json"))["cases"] == 0 and "whole" in run("audit", "verify")
 
 
+def test_an_item_that_a_spreadsheet_has_grouped_in_thousands_keeps_its_case(run):
+    register(run, [(file(signature(1)), "Ann", "1", "", "")])
+    rows = [(file(signature(1, 1)), "1", item) for item in ("88001", "88,001", "88\u00a0001")]
+    assert [row["case"] for row in answers(run, "file,account,item", rows)] == ["1"] * 3
+
+
 def test_a_killed_run_goes_on_where_it_stopped(run):
     register(run, [(file(signature(1)), "Ann", "1", "", "")])
     rows = [(file(signature(1, number)), "1") for number in range(1, 5)]
