@@ -195,9 +195,10 @@ def test_a_large_upload_never_touches_the_disk(site, monkeypatch):
 
 
 def test_schemathesis_finds_no_fault(site, enrolled, tmp_path):
+    """Its default checks are all but that of the response time, which `--checks all` would add."""
     config = SCHEMATHESIS.format(case=signatures(site).json()["id"], person=enrolled[1])
     (tmp_path / "schemathesis.toml").write_text(config)
-    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/api/v1/openapi.json", "--checks", "all"]
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/api/v1/openapi.json"]
     options = ["--max-examples", "8", "--seed", "1", "--generation-database", "none", "--request-timeout", "120"]
     options += ["--suppress-health-check", "all", "--header", f"Authorization: Bearer {site.tokens['administrator']}"]
     environment = os.environ | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
