@@ -237,10 +237,12 @@ def set_name(db: Transaction, actor: str, person_id: int, name: str, reference: 
     cases.index_for_person(db, person_id)
 
 
-def rename(store: Store, actor: str, person_id: int, name: str, reference: str) -> None:
-    """Correct a person's name or reference. As at enrolment, a namesake needs a reference."""
+def rename(store: Store, actor: str, person_id: int, name: str | None, reference: str | None) -> None:
+    """Correct a person's name or reference, keeping one that is None. As at enrolment, a namesake needs a reference."""
     with store.writing() as db:
         person = people.get(db, person_id)
+        name = person.name if name is None else name
+        reference = person.reference if reference is None else reference
         if (checked(name), checked(reference)) == (person.name, person.reference):
             return
         if not checked(reference) and (person.reference or same_name(name) != same_name(person.name)):

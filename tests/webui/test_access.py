@@ -47,6 +47,7 @@ LEAST_ROLE = {
         POST /desk/9/conclude  POST /desk/9/reference  POST /people/9/rename
         POST /accounts/9  GET /review/  GET,POST /review/9  GET /review/decisions.csv  GET /stats
         PATCH /api/v1/accounts/9  POST /api/v1/accounts/9/signatories  DELETE /api/v1/accounts/9/signatories/9
+        PATCH /api/v1/people/9  PATCH /api/v1/cases/9
         GET /api/v1/review  POST /api/v1/cases/9/decisions
         POST /api/v1/identify  GET /api/v1/cases  POST /api/v1/cases/9/notes  POST /api/v1/cases/9/conclusions
         GET /api/v1/cases/9/export  POST /api/v1/cases/9/reference  DELETE /api/v1/people/9/samples/9

@@ -174,6 +174,17 @@ def get_person(person_id: int) -> people.Person:
         return people.get(db, person_id)
 
 
+@routes.patch("/people/<int:person_id>")
+@needs("examiner")
+@routes.input(schemas.PersonChange, arg_name="fields")
+@routes.output(schemas.Person)
+def rename_person(person_id: int, fields: Fields) -> people.Person:
+    """Correct a person's name, their reference or both."""
+    enrolment.rename(service().store, user().name, person_id, fields.get("name"), fields.get("reference"))
+    with service().store.reading() as db:
+        return people.get(db, person_id)
+
+
 @routes.post("/people/<int:person_id>/samples")
 @needs("clerk")
 @queued
@@ -230,6 +241,15 @@ def list_cases(fields: Fields) -> Fields:
 def get_case(case_id: int) -> Fields:
     """A case. A clerk's token reaches only those that it opened."""
     return _case(case_id)
+
+
+@routes.patch("/cases/<int:case_id>")
+@needs("examiner")
+@routes.input(schemas.CaseChange, arg_name="fields")
+@routes.output(schemas.Case)
+def set_case_reference(case_id: int, fields: Fields) -> Fields:
+    """Set your own number for a case."""
+    return _case(case_id, cases.set_reference, fields["reference"])
 
 
 @routes.post("/cases/<int:case_id>/refer")

@@ -107,6 +107,15 @@ class NewPerson(Samples):
     reference = _line(load_default="", metadata=_about("Your own number for the person."))
 
 
+class PersonChange(Schema):
+    name = String(validate=[Length(1, MAX_NAME), Regexp(r"^[^\x00-\x20\x7f-\xa0][^\x00-\x1f\x7f-\x9f]*$")])
+    reference = _line(metadata=_about("Your own number for the person. An empty one removes it."))
+
+
+class CaseChange(Schema):
+    reference = _line(required=True, metadata=_about("Your own number for the case. An empty one removes it."))
+
+
 class NewReference(Schema):
     consent = _flag("The writer has agreed to the signature being kept.")
 
