@@ -46,12 +46,67 @@ def enrolled(station):
         return [each.name for each in people.search(db)]
 
 
+def test_an_administrators_day(site, browser):
+    case_id = add_case(site.station.service.store, 1)
+    with visiting(browser, site.url, "administrator", "ar") as administrator:
+        page = administrator.page
+        administrator.follow("Status")
+        expect(page.locator("[data-check=self-test]")).to_have_attribute("data-state", "ok")
+        expect(page.locator("[data-check]")).to_have_count(9)
+        administrator.check_page()
+
+        administrator.follow("Settings")
+        administrator.field("Light threshold").fill("0")
+        administrator.press("Save", "#counter")
+        administrator.sees("Light threshold", "#alert")
+        administrator.field("Light threshold").fill("4")
+        administrator.press("Save", "#counter")
+        administrator.sees("Saved.")
+        assert site.station.settings.counter.light_threshold == 4
+        for light in ("green", "red"):
+            warning = "With light_threshold = {threshold}, no ratio can light " + light + " for: {conditions}."
+            wording = re.split(r"{\w+}", administrator.say(warning))[1]
+            expect(page.locator("main p", has_text=wording)).to_contain_text("latin-word")
+        administrator.field("Light threshold").fill("1")
+        administrator.field("Name of the site").fill("Harbour")
+        with page.expect_response("**/admin/settings"):
+            administrator.press("Save", "#counter")
+        assert site.station.settings.counter.site == "Harbour"
+
+        administrator.follow("Users")
+        administrator.check_page()
+        administrator.field("Name", "#add-token").fill("till 3")
+        administrator.press("Make a token")
+        site.tokens["till"] = page.inner_text(".secret")
+        assert site.api("GET", "/status", "till").status_code == 200
+
+        administrator.go("/admin/backups")
+        administrator.check_page()
+        with page.expect_download() as backup:
+            administrator.press("Download")
+        assert backup.value.path().read_bytes().endswith(b"samehand backup 1\n")
+        administrator.go("/admin/device")
+        administrator.press("Shut down")
+        administrator.press("Yes, go on")
+        administrator.sees(
+            "Only the packaged appliance can do this. Use this computer's own settings instead.", "#alert"
+        )
+
+        page.route("**/picture/**", lambda route: route.abort())
+        administrator.go(f"/desk/{case_id}")
+        administrator.press("Erase")
+        administrator.confirm()
+        assert site.api("GET", f"/cases/{case_id}").status_code == 404
+        administrator.go("/admin/audit")
+        administrator.follow("Verify the log")
+        expect(page.locator(".flash")).to_contain_text(re.compile("[0-9a-f]{64}"))
+
+
 def test_an_administrator_restores_after_seeing_what_the_backup_holds(browser, station, tokens, tmp_path):
     store = station.service.store
     bob = add_person(store, "Bob")
     add_person(store, "Ann")
-    with serving(station) as url, visiting(browser, url, "administrator") as visitor:
-        visitor.go("/admin/backups")
+    with serving(station) as url, visiting(browser, url, "administrator", at="/admin/backups") as visitor:
         visitor.follow("Use this stick")
         visitor.sees("The last good backup was made on")
         erasure.erase_person(store, "root", bob)

@@ -11,6 +11,7 @@ from appliance.samples import Original
 from appliance.system.selftest import SelfTestFailed
 from appliance.work import export
 from tests.appliance.rig import BLANK, sheet, signature, two_hands, whole_box
+from tests.appliance.store.records import add_case, add_person
 from tests.webui.visitors import uploads
 
 SCHEMATHESIS = """
@@ -213,3 +214,25 @@ def test_a_further_questioned_file_neither_outvotes_the_first_nor_counts_twice(s
     line = sheet(3, 3, lines=1)
     assert "repeats" in compared(line, line).json()["message"]
     assert compared(line, sheet(1, 1)).json()["answer"]["log10_lr"] is None
+
+
+def test_an_examiner_renames_a_person_and_sets_a_cases_reference(site):
+    store = site.station.service.store
+    person, other = add_person(store, "Anne", reference="R-1"), add_person(store, "Bob", reference="R-2")
+    case_id = add_case(store, 1, person_id=person)
+
+    def changed(path, **fields):
+        return site.api("PATCH", path, "examiner", json=fields)
+
+    renamed = changed(f"/people/{person}", name="Amina").json()
+    assert (renamed["name"], renamed["reference"]) == ("Amina", "R-1")
+    wrong = [{"reference": "R-2"}, {"name": "Bob", "reference": ""}, {"name": " "}]
+    assert [changed(f"/people/{person}", **fields).status_code for fields in wrong] == [409, 409, 400]
+    assert changed(f"/people/{person}", reference="").json() == renamed | {"reference": ""}
+    case = changed(f"/cases/{case_id}", reference="file 12").json()
+    assert (case["reference"], case["person"]) == ("file 12", "Amina")
+    with store.reading() as db:
+        logged = db.column("SELECT action FROM audit WHERE actor = 'token:examiner' ORDER BY id")
+    assert logged[-4:] == ["person.renamed", "person.renamed", "case.referenced", "answer.seen"]
+    for each in (person, other):
+        site.api("DELETE", f"/people/{each}")

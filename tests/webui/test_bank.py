@@ -8,9 +8,8 @@ from tests.webui.visitors import uploads, visiting
 
 
 def test_a_card_is_assigned_a_cheque_scanned_and_the_queue_decided_by_key(site, browser):
-    with visiting(browser, site.url, "administrator", "ar") as user:
+    with visiting(browser, site.url, "administrator", "ar", at="/cards/") as user:
         page = user.page
-        user.go("/cards/")
         user.choose("[name=files]", slip("card.png", [generated(1)], [generated(2)], pitch=(560, 330)))
         user.follow("Upload")
         user.sees_pictures(".cutting", 2)

@@ -152,8 +152,7 @@ def test_the_api_scans_and_leaves_the_counters_lamps_alone(counter):
 @pytest.mark.parametrize(("query", "kind"), [("script=latin", "text"), ("kind=signature", "signature")])
 def test_the_specimen_sheet_prints_on_one_page_and_its_print_is_not_taken_for_writing(counter, browser, query, kind):
     site = counter[0]
-    with visiting(browser, site.url, "clerk") as clerk:
-        clerk.go(f"/kiosk/sheet?{query}")
+    with visiting(browser, site.url, "clerk", at=f"/kiosk/sheet?{query}") as clerk:
         (printed,) = read_pages(clerk.page.pdf(prefer_css_page_size=True))
     paper = cv2.resize(printed.grey, (2480, 3508), interpolation=cv2.INTER_AREA)
     places = [(sheet(6, 0), 0, 1000)] if kind == "text" else [(signature(6, n), 530, 370 + 567 * n) for n in range(5)]

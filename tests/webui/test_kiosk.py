@@ -69,8 +69,9 @@ def answer_shown(visitor, site, after=None):
 @in_both_languages
 def test_a_clerks_day(site, browser, language, script):
     name, keys = ("ann", "ann") if language == "en" else ("سلمى", "سلم")
-    with visiting(browser, site.url, "clerk", language) as clerk:
+    with visiting(browser, site.url, language=language) as clerk:
         page = clerk.page
+        clerk.sign_in("clerk")
         clerk.check_page(fits=True)
 
         # A blank sheet is refused, and the next takes its place.
@@ -214,8 +215,7 @@ def test_two_ratios_that_disagree_fit_the_kiosk_and_the_desk(site, browser, lang
 
     monkeypatch.setattr("appliance.work.service.compare", disagreeing)
     site.station.counter.set_kind(None, "signature")
-    with visiting(browser, site.url, "examiner", language) as visitor:
-        visitor.go("/kiosk/")
+    with visiting(browser, site.url, "examiner", language, at="/kiosk/") as visitor:
         give(visitor, "known", signature(1, 0))
         give(visitor, "questioned", signature(1, 1))
         case, steps = answer_shown(visitor, site), [visitor.say(SCALE[-2]), visitor.say(SCALE[3])]
@@ -248,6 +248,34 @@ def test_a_sheet_in_two_hands_is_amber_and_referred_until_the_clerk_confirms(sit
         assert confirmed.one_hand and confirmed.ratio
         clerk.sees("The ratio rests on the operator's word")
         assert site.api("GET", f"/cases/{withheld.id}").json()["status"] == "finished"
+
+
+def test_a_page_that_is_added_cannot_outvote_the_line_in_question(site, browser):
+    with visiting(browser, site.url, "clerk") as clerk:
+        give(clerk, "known", sheet(1, 0))
+        give(clerk, "questioned", sheet(3, 3, lines=1))
+        first = answer_shown(clerk, site)
+        clerk.sees("Add more", ".evidence figure:has(#mark-questioned-0)")
+        clerk.choose("#choose-questioned", sheet(1, 1))
+        case = answer_shown(clerk, site, after=first)
+        assert (case.light, case.status, case.answer.result.ratio) == ("amber", "referred", None)
+        clerk.sees("of the questioned sample seems to hold a second hand")
+        assert not is_clipped(clerk)
+
+
+def test_a_known_sample_in_two_hands_is_withheld_and_not_enrolled_until_one_is_marked(site, browser):
+    with visiting(browser, site.url, "clerk") as clerk:
+        give(clerk, "known", two_hands())
+        give(clerk, "questioned", sheet(1, 0))
+        withheld = answer_shown(clerk, site)
+        clerk.sees("Page 1 of known sample 1 seems to hold a second hand")
+        assert withheld.answer.result.ratio is None and clerk.control("Enrol").count() == 0
+        with clerk.page.expect_navigation():
+            clerk.page.click("#mark-known-0")
+        clerk.drag_box(0.01, 0.01, 0.98, 0.48)
+        clerk.follow("Use this")
+        assert answer_shown(clerk, site, after=withheld).light == "green"
+        expect(clerk.control("Enrol")).to_be_visible()
 
 
 def test_the_clerk_is_shown_a_page_in_another_hand_and_leaves_it_out(site, browser):

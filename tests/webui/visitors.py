@@ -4,11 +4,13 @@ import io
 import re
 import shutil
 import threading
+from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import pypdfium2
 import requests
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
@@ -26,8 +28,6 @@ DESKTOP = {"viewport": {"width": 1366, "height": 850}}
 WCAG_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 
 password_hash = cache(users.hashed)
-_sessions = {}
-"""The cookies of each sign-in, which later visits use for as long as they hold."""
 
 
 def add_users(store):
@@ -49,6 +49,10 @@ class Site:
             session.trust_env = False
             headers = {"Authorization": f"Bearer {self.tokens[role]}"} if role else {}
             return session.request(method, f"{self.url}/api/v1{path}", headers=headers, timeout=PATIENCE, **options)
+
+
+def text_of(pdf):
+    return " ".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf))
 
 
 def uploads(**fields):
@@ -74,18 +78,40 @@ def served(data, settings=""):
         yield Site(station, url, add_users(station.service.store))
 
 
+class Browser:
+    """Lends its windows to one visitor after another, as a new window costs several times as much as a new tab."""
+
+    def __init__(self, chromium):
+        self._chromium, self._idle = chromium, defaultdict(list)
+
+    def _new_window(self, screen):
+        window = self._chromium.new_context(**screen)
+        window.new_page()  # This blank tab keeps it open.
+        return window
+
+    @contextmanager
+    def tab(self, screen):
+        """Open a tab that has no cookies, history or drafts."""
+        idle = self._idle[repr(screen)]
+        window = idle.pop() if idle else self._new_window(screen)
+        with window.new_page() as page:
+            yield page
+        window.clear_cookies()
+        idle.append(window)
+
+
 @contextmanager
 def chromium():
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-proxy-server"])
+        yield Browser(playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-proxy-server"]))
 
 
 class Visitor:
     """Someone at a browser. They find each control by its words, in their own language."""
 
-    def __init__(self, context, url, language):
-        self.page, self.url, self.language = context.new_page(), url, language
+    def __init__(self, page, url, language):
+        self.page, self.url, self.language = page, url, language
         self.page.set_default_timeout(1000 * PATIENCE)
         self.faults = []
         self.page.on("pageerror", lambda error: self.faults.append(error))
@@ -139,6 +165,14 @@ class Visitor:
         self.field("Password").fill(password)
         self.follow("Sign in")
 
+    def get_session(self, name):
+        """Send what `sign_in` would, without drawing its pages."""
+        login = self.page.request.get(f"{self.url}/login").text()
+        form = {"csrf": re.search('name="csrf" value="(.+?)"', login)[1]}
+        self.page.request.post(f"{self.url}/language", form=form | {"language": self.language})
+        form |= {"name": name, "password": PASSWORD}
+        assert self.page.request.post(f"{self.url}/login", form=form, max_redirects=0).status == 303
+
     def drag_box(self, x, y, width, height):
         """In shares of the page."""
         self.page.locator(".canvas").scroll_into_view_if_needed()
@@ -173,14 +207,12 @@ class Visitor:
 
 
 @contextmanager
-def visiting(browser, url, role=None, language="en", screen=KIOSK):
-    with browser.new_context(**screen) as context:
-        visitor = Visitor(context, url, language)
-        if cookies := _sessions.get((url, role, language)):
-            context.add_cookies(cookies)
-            visitor.go("/desk/" if role == "examiner" else "/kiosk/")
-        if role and (not cookies or visitor.page.url.endswith("/login")):
-            visitor.sign_in(role)
-            _sessions[url, role, language] = context.cookies()
+def visiting(browser, url, role=None, language="en", screen=KIOSK, at=None):
+    """Someone with a role is signed in, and begins `at` a page or else where signing in leads."""
+    with browser.tab(screen) as page:
+        visitor = Visitor(page, url, language)
+        if role:
+            visitor.get_session(role)
+            visitor.go(at or ("/desk/" if role == "examiner" else "/kiosk/"))
         yield visitor
         assert visitor.faults == []

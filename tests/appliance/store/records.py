@@ -1,8 +1,11 @@
 """Made-up records. The store never looks inside a profile, so these need no model."""
 
+import os
 import random
+import time
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from unittest import mock
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
@@ -65,3 +68,14 @@ def time_moved(monkeypatch, days):
         for module in ("database", "erasure"):
             patch.setattr(f"appliance.store.{module}.datetime", Moved)
         yield
+
+
+@contextmanager
+def time_zone(name):
+    """Put this process in another time zone."""
+    try:
+        with mock.patch.dict(os.environ, TZ=name):
+            time.tzset()
+            yield
+    finally:
+        time.tzset()

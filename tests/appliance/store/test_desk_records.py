@@ -1,14 +1,12 @@
 """What the desk needs of the store: blindness, searching, provenance and names."""
 
-import time
-
 import pytest
 
 from appliance.samples import Provenance
 from appliance.store import cases, people, samples
 from appliance.store.database import Conflict
 from appliance.work import enrolment, reporting
-from tests.appliance.store.records import add_case, add_person
+from tests.appliance.store.records import add_case, add_person, time_zone
 
 
 def concluded_blind(store, case_id, examiner):
@@ -61,16 +59,8 @@ def found(store, query):
         return [each.id for each in cases.search(db, query)]
 
 
-@pytest.fixture
-def four_hours_east(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", "EAST-4")
-        time.tzset()
-        yield
-    time.tzset()
-
-
-def test_a_date_is_searched_by_the_sites_days(store, four_hours_east, monkeypatch):
+@time_zone("EAST-4")
+def test_a_date_is_searched_by_the_sites_days(store, monkeypatch):
     monkeypatch.setattr(cases, "now", lambda: "2030-01-31T22:00:00+00:00")
     late, referenced = add_case(store, 1), add_case(store, 2, reference="2029-05-06")
     assert (
