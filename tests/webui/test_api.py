@@ -228,6 +228,7 @@ def test_an_examiner_renames_a_person_and_sets_a_cases_reference(site):
     assert (renamed["name"], renamed["reference"]) == ("Amina", "R-1")
     wrong = [{"reference": "R-2"}, {"name": "Bob", "reference": ""}, {"name": " "}]
     assert [changed(f"/people/{person}", **fields).status_code for fields in wrong] == [409, 409, 400]
+    assert site.api("PATCH", f"/people/{person}").status_code == 400
     assert changed(f"/people/{person}", reference="").json() == renamed | {"reference": ""}
     case = changed(f"/cases/{case_id}", reference="file 12").json()
     assert (case["reference"], case["person"]) == ("file 12", "Amina")

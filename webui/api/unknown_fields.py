@@ -17,6 +17,7 @@ def refusing_unknown_fields(view: Callable[..., Any]) -> Callable[..., Any]:
     declared = getattr(view, "_spec", {})  # APIFlask's record of the inputs, from which it writes the OpenAPI document.
     query_fields = {name for schema, place in declared.get("args", []) if place == "query" for name in schema.fields}
     takes_form = declared.get("content_type") == "multipart/form-data"
+    takes_json = declared.get("content_type") == "application/json"
 
     @wraps(view)
     def checked(*arguments: Any, **values: Any) -> Any:
@@ -24,6 +25,8 @@ def refusing_unknown_fields(view: Callable[..., Any]) -> Callable[..., Any]:
             abort(400, "Unknown query field", detail=", ".join(map(repr, unknown)))
         if not takes_form and (unknown := sorted({*request.form, *request.files})):
             abort(400, "This operation takes no form. Unknown form field", detail=", ".join(map(repr, unknown)))
+        if takes_json and not request.get_data():  # APIFlask would take it for an object without fields.
+            abort(400, "The request has no body. Send JSON.")
         return view(*arguments, **values)
 
     return checked
