@@ -44,6 +44,11 @@ class _Connection(HTTPConnection):
                 self.is_negotiated = self._negotiate()
         return self.is_negotiated and super().communicate()
 
+    def close(self) -> None:
+        """Drop what a departed client was not sent. Cheroot leaves it to a finaliser, which logs a traceback."""
+        super().close()
+        self.wfile.raw.close()
+
 
 class DualServer(Server):
     ConnectionClass = _Connection
