@@ -55,6 +55,7 @@ def _request(report: CaseReport) -> Iterator[Flowable]:
     facts = {"Submitted by": opened, "Known writer": report.person, **report.cheque}
     if any(facts.values()):
         yield _facts(facts)
+    yield caption("Information used: the machine was given what this report lists, and nothing else about the case.")
 
 
 def _file_names(item: Item) -> str:

@@ -81,6 +81,7 @@ def test_the_report_holds_what_an_auditor_needs(report):
         "Moderately strong support for the same writer",
         "about 200 times as probable if proposition 1",
         "+1.80 to +2.70",
+        "Information used",
         "Ask for 2 more lines.",
         report.items[1].files[0].sha256,
         "Different writers given a green light",
