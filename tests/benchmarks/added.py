@@ -1,6 +1,6 @@
 """How added writing is held against the writing in question: python -m tests.benchmarks.added
 
-The writing in question is a few words, a line or the whole of a writer's first page. The added file is their second
+The writing in question is a few words, a line or the whole of a writer's first page. The added file is their last
 page, or that of each other writer of the same set. The writers are those of `train` on whom no network was trained.
 """
 
