@@ -125,6 +125,12 @@ class CloseUp:
         touched = cv2.dilate(self.view.regions.other, np.ones((STROKE_REACH, STROKE_REACH), np.uint8)) > 127
         return float(touched[self.mask > 127].mean())
 
+    @property
+    def darkness(self) -> float:
+        """This is how dark the strokes are beside the darkest ink in the view, from 0 to 1."""
+        dark = luminance(self.view.dark)
+        return float(np.median(dark[self.mask > 127]) / dark.max())
+
     def extracted(self) -> Extracted:
         if self.enlargement > LARGEST_ENLARGEMENT:
             raise TooCoarse

@@ -27,8 +27,8 @@ SMALLEST = 0.04
 """On a form, marks that span less than this share of its longer side are ticks."""
 SURELY_TURNED, FEWEST_WORDS_TO_TURN = 0.7, 8.0
 """A form is turned if this share of its handwriting lies another way up. A signature alone does not show that."""
-ENMESHED = 0.7
-"""Doubtful strokes of which other ink touches this share are part of a security pattern."""
+ENMESHED, PALE = 0.7, 0.25
+"""Doubtful strokes are a security pattern if other ink touches the first share of them, or if they are this pale."""
 CLEAR_LEAD = 2.0
 """A signature whose promise exceeds another's by this much is the one that is meant."""
 LEAST_SIGNED = 0.3
@@ -57,7 +57,8 @@ class Candidate:
         if not self.is_handwriting:
             return -np.inf
         promise = in_place - DOUBT * self.close_up.doubt
-        return -np.inf if promise < BEYOND_DOUBT and self.close_up.crossing > ENMESHED else promise
+        like_a_pattern = self.close_up.crossing > ENMESHED or self.close_up.darkness < PALE
+        return -np.inf if promise < BEYOND_DOUBT and like_a_pattern else promise
 
     @cached_property
     def _close_up(self) -> CloseUp | None:
