@@ -1,11 +1,12 @@
 """One side of a sheet, however it arrived."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Raster = NDArray[np.uint8]
+Raster: TypeAlias = NDArray[np.uint8]
 Box = tuple[int, int, int, int]
 """x, y, width, height."""
 

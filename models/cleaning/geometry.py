@@ -1,5 +1,7 @@
 """Size, skew and resampling."""
 
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +22,7 @@ STEEPNESSES = (10.0, 30.0)
 WARP_ROWS = 32
 """Few enough for their coordinates to stay in the cache."""
 
-Homography = NDArray[np.floating]
+Homography: TypeAlias = NDArray[np.floating]
 
 
 def scaling(factor: float) -> Homography:

@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scanner.specimens.alphabets import ARABIC, ARABIC_SHAPES, LATIN, NEVER_JOINED_ON
 
 Script = Literal["latin", "arabic"]
-Stroke = NDArray[np.float64]
+Stroke: TypeAlias = NDArray[np.float64]
 """Points along the pen's path, in the units of the alphabets."""
 
 SMALL_LETTER = 10

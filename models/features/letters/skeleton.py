@@ -54,7 +54,7 @@ def _triangles(corners: NDArray[np.float32], before: NDArray, after: NDArray) ->
     """The Delaunay triangles that lie in the ink, as indices of corners."""
     width, height = corners.max(0).astype(int).tolist()
     mesh = cv2.Subdiv2D((-8, -8, width + 16, height + 16))
-    mesh.insert(corners)  # type: ignore[call-overload]
+    mesh.insert(corners)
     found = np.asarray(mesh.getTriangleList(), np.float32).reshape(-1, 3, 2)
     keys = corners.view(np.int64)[:, 0]
     order = np.argsort(keys, kind="stable")

@@ -79,7 +79,7 @@ def train_characters(sheets: Sequence[SheetLetters], script: ScriptName, out: Pa
     densities = [Densities.fit(*own) if min(map(len, own)) >= LEAST_PAIRS else pooled for own in distances]
     model = fit_plda(letters.kind, letters.shape, writer, owner, len(orthography_of(script).letter_classes))
     arrays = _stored(model) | {"densities": np.column_stack([each.parameters for each in densities])}
-    np.savez_compressed(out / f"characters-{script}.npz", **arrays)  # type: ignore[arg-type]
+    np.savez_compressed(out / f"characters-{script}.npz", **arrays)
 
 
 def _lexeme_plda(sheets: Sequence[SheetLetters]) -> Plda:
@@ -113,7 +113,7 @@ def network_examples(sheets: Sequence[SheetLetters], ranges: NDArray) -> dict[in
             for _ in range(3 if len(first.parts) == 1 else 1):
                 for other in (second, strangers[random.integers(len(strangers))]):
                     sides = (LexemeSummary.of(_some(side.letters, random), model, ranges) for side in (first, other))
-                    for number, inputs in network_inputs(*sides, model).items():  # type: ignore[call-arg, arg-type]
+                    for number, inputs in network_inputs(*sides, model).items():
                         examples[number].append((inputs, other.writer == first.writer, first.writer))
     return examples
 
@@ -136,7 +136,7 @@ def train_lexemes(sheets: Sequence[SheetLetters], out: Path, effort: float) -> N
         yes_no = np.array([feature.yes_no for feature in lexeme.features])
         fitted = NaiveBayes.fit(distances, np.arange(len(distances)) < len(same), yes_no)
         arrays[f"naive-bayes-{lexeme.text}"] = fitted.parameters
-    np.savez_compressed(out / "lexemes.npz", **arrays)  # type: ignore[arg-type]
+    np.savez_compressed(out / "lexemes.npz", **arrays)
     for number, examples in sorted(network_examples(sheets, ranges).items()):
         inputs, same, writers = (np.array(column) for column in zip(*examples, strict=True))
         sample_weight = 2.0 * PAIRS_PER_WRITER * len(set(writers))
