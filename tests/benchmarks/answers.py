@@ -50,18 +50,10 @@ class Answers:
         return Answers(self.log10_lr[chosen], self.lights[chosen])
 
 
-def _light_of(row):
-    """Release 0.2.0 wrote no `light` column, and its lights follow from its ratios."""
-    if "light" in row or not row["log10_lr"]:
-        return row.get("light", "")
-    log10_lr = float(row["log10_lr"])
-    return "green" if log10_lr >= 1 else "red" if log10_lr <= -1 else "amber"
-
-
 def answers_in(name, rows):
     """Read rows of `batch`'s output. On cheques and letters the other party is a stranger, not a forger."""
     column = "log10_lr_stranger" if name.startswith("sig-on-") else "log10_lr"
-    return Answers(np.array([float(row[column] or 0) for row in rows]), np.array([_light_of(row) for row in rows]))
+    return Answers(np.array([float(row[column] or 0) for row in rows]), np.array([row["light"] for row in rows]))
 
 
 def write_list(path, trials):

@@ -112,8 +112,9 @@ def network_examples(sheets: Sequence[SheetLetters], ranges: NDArray) -> dict[in
             # Sheets of single words are many, and have one lexeme: one draw of them is enough.
             for _ in range(3 if len(first.parts) == 1 else 1):
                 for other in (second, strangers[random.integers(len(strangers))]):
-                    sides = (LexemeSummary.of(_some(side.letters, random), model, ranges) for side in (first, other))
-                    for number, inputs in network_inputs(*sides, model).items():
+                    questioned = LexemeSummary.of(_some(first.letters, random), model, ranges)
+                    known = LexemeSummary.of(_some(other.letters, random), model, ranges)
+                    for number, inputs in network_inputs(questioned, known, model).items():
                         examples[number].append((inputs, other.writer == first.writer, first.writer))
     return examples
 
