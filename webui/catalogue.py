@@ -16,7 +16,7 @@ from appliance.store.cases import STATUSES
 from appliance.system.precompile import PACKAGES, import_all
 from models.evidence.opinion import PROPOSITIONS, SCALE, STRANGER_PROPOSITION
 from models.features import macro
-from models.text import letter_panels
+from models.text import letter_panels, style_panels
 from scanner.errors import SamehandError
 from webui.language import LOCALES
 
@@ -71,7 +71,7 @@ def messages() -> Iterator[str]:
     yield STRANGER_PROPOSITION
     for table in (SCALE, STATUSES, ACTIONS, PROVENANCE):
         yield from table.values()
-    for names in (*PROPOSITIONS.values(), macro.NAMES, letter_panels.FEATURE_NAMES):
+    for names in (*PROPOSITIONS.values(), macro.NAMES, letter_panels.FEATURE_NAMES, style_panels.FEATURE_NAMES):
         yield from names
 
 

@@ -85,8 +85,8 @@ def _chart(report: CaseReport) -> Iterator[Flowable]:
             "depend on each other, so their ratios do not add up to the opinion."
         )
         yield from (KeepTogether(list(_panel(panel))) for panel in report.chart[:PANELS_SHOWN])
-        if others := report.chart[PANELS_SHOWN:]:
-            yield caption(f"Also compared: {', '.join(panel.text for panel in others)}. The desk has their tables.")
+        if others := [panel.text or SOURCE_NAMES[panel.source] for panel in report.chart[PANELS_SHOWN:]]:
+            yield caption(f"Also compared: {', '.join(others)}. The desk has their tables.")
     else:
         yield paragraph("There is none: the items were not compared, or an earlier model compared them.")
 
@@ -94,6 +94,11 @@ def _chart(report: CaseReport) -> Iterator[Flowable]:
 def _panel(panel: Panel) -> Iterator[Flowable]:
     yield Spacer(0, 2 * mm)
     yield Text(" · ".join(filter(None, [SOURCE_NAMES.get(panel.source, panel.source), panel.text])), 10, bold=True)
+    if panel.in_favour is not None:
+        yield caption(
+            f"These shapes weighed most {'for' if panel.in_favour else 'against'} one writer. Each is ringed where it "
+            "is strongest, in the same order on both sides. It is measured as a multiple of its usual amount."
+        )
     if panel.questioned or panel.known:
         sides = [[caption("Questioned"), caption("Known")], [_strip(panel.questioned), _strip(panel.known)]]
         yield table(sides, (1, 1), header=False, ruled=False)

@@ -22,10 +22,10 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Exhibit:
-    """One occurrence of a letter or lexeme."""
+    """One occurrence of a letter, a lexeme or a stroke shape."""
 
     picture: Raster
-    """RGB, with the skeleton drawn in."""
+    """RGB, with the skeleton drawn in or the shape ringed."""
     sample: int
     """Which of the side's samples it is from."""
     page: int
@@ -35,13 +35,15 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Panel:
-    """One part of the comparison chart: the macro features, a lexeme or a character."""
+    """One part of the comparison chart: the macro features, a lexeme, a character or some stroke shapes."""
 
     source: str
     text: str
     rows: tuple[Row, ...]
     questioned: tuple[Exhibit, ...] = ()
     known: tuple[Exhibit, ...] = ()
+    in_favour: bool | None = None
+    """Stroke shapes are chosen for speaking in favour of one writer, or against. Other panels are not."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.cleaning.maps import bands_of_output, cell_means
+from models.cleaning.maps import bands_of_output, cell_means, output_map
 from models.runtime import Floats, network, table
 from models.scripts import ScriptName
 from scanner.page import Raster
@@ -20,13 +20,17 @@ SMALL = 120_000
 """Pixels: a line of writing. Up to this, the mean is steadied by describing it at other sizes too."""
 
 
+def _cell_weights(mask: Raster) -> Floats:
+    """A cell weighs as the root of its ink, which keeps a broad pen from counting for more."""
+    return np.sqrt(cell_means(mask, STRIDE))
+
+
 def part_sums(mask: Raster, parts: NDArray[np.intp] | int = 0) -> tuple[Floats, Floats]:
     """For each part of a mask, the weighted sum of its descriptors, and its weight.
 
-    `parts` numbers the part that each cell is in. A cell weighs as the root of its ink, which keeps a broad pen from
-    counting for more.
+    `parts` numbers the part that each cell is in.
     """
-    weights, style = np.sqrt(cell_means(mask, STRIDE)), network("style")
+    weights, style = _cell_weights(mask), network("style")
     parts = np.broadcast_to(parts, weights.shape)
     rows = (row for band in bands_of_output(style, mask, STRIDE) for row in band)
     numbers, sums = np.arange(parts.max() + 1)[:, None], np.float32(0)
@@ -49,9 +53,37 @@ def unit(vectors: NDArray) -> NDArray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
+def _root_normalised(pooled: NDArray) -> NDArray:
+    return unit(np.sqrt(np.maximum(pooled, 0)))
+
+
 def projected(pooled: NDArray, centre: NDArray, axes: NDArray) -> Floats:
     """Onto the directions in which writers differ and one writer's samples do not."""
-    return unit((unit(np.sqrt(np.maximum(pooled, 0))) - centre) @ axes)
+    return unit((_root_normalised(pooled) - centre) @ axes)
+
+
+def channel_maps(mask: Raster, channels: NDArray) -> Floats:
+    """Give what each cell adds to the mean descriptor in some channels, as one map for each channel."""
+    style = network("style")
+    strengths = style.real(output_map(style, mask, STRIDE)[..., channels])
+    return np.moveaxis(strengths, -1, 0) * _cell_weights(mask)
+
+
+def prevalence(pooled: NDArray, script: ScriptName) -> Floats:
+    """Give how much of each channel's shape a sample has, as a multiple of what is usual in its script."""
+    return (_root_normalised(pooled) / np.maximum(table(f"style-{script}")["centre"], 1e-6)) ** 2
+
+
+def channel_shares(first: NDArray, second: NDArray, script: ScriptName) -> Floats:
+    """Split the cosine between the styles of two mean descriptors into a share for each channel. They add up to it.
+
+    The cosine is linear in each side's departure from the centre, and a share is the mean of the two sides' terms.
+    """
+    arrays = table(f"style-{script}")
+    departures = _root_normalised(np.array([first, second])) - arrays["centre"]
+    projections = departures @ arrays["axes"]
+    towards_the_other = unit(projections)[::-1] @ arrays["axes"].T
+    return (departures * towards_the_other / np.linalg.norm(projections, axis=1, keepdims=True)).mean(0)
 
 
 @dataclass(frozen=True, eq=False)

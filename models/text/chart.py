@@ -1,4 +1,4 @@
-"""The comparison chart: the macro features' table, then the lexemes and characters side by side."""
+"""The comparison chart: the macro features' table, then lexemes, characters and stroke shapes side by side."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 from models.evidence.explanation import Panel, Row
 from models.evidence.system import Analysis
 from models.features import macro
-from models.text import letter_panels
+from models.text import letter_panels, style_panels
 from models.text.fusion import macro_densities
 from models.text.profile import TextProfile, pooled_writing
 
@@ -23,4 +23,5 @@ def chart(questioned: Analysis[TextProfile], known: Sequence[Analysis[TextProfil
         )
         if np.isfinite(distance)
     )
-    return [Panel("macro", "", rows), *letter_panels.panels([questioned.pages], [each.pages for each in known])]
+    pages = [questioned.pages], [each.pages for each in known]
+    return [Panel("macro", "", rows), *letter_panels.panels(*pages), *style_panels.panels(ours, theirs, *pages)]

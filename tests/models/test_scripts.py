@@ -52,7 +52,7 @@ def test_it_is_compared_by_macro_features_and_style_alone():
     assert (result.light, result.condition) == ("green", "unread-page")
     assert shares["lexemes"] == shares["characters"] == 0 < min(shares["macro"], shares["style"])
     assert compare(other.profile, [known.profile]).log10_lr < 0
-    assert [panel.source for panel in explain(same, [known]).chart] == ["macro"]
+    assert [panel.source for panel in explain(same, [known]).chart] == ["macro", "style", "style"]
     assert "unread" in [family.name for family in trained_families()]
 
 
