@@ -1,7 +1,7 @@
 """What is shown of a comparison, so that an examiner can check it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from scanner.page import Raster
 
@@ -42,7 +42,7 @@ class Panel:
     rows: tuple[Row, ...]
     questioned: tuple[Exhibit, ...] = ()
     known: tuple[Exhibit, ...] = ()
-    in_favour: bool | None = None
+    in_favour: bool | None = field(default=None, kw_only=True)
     """Stroke shapes are chosen for speaking in favour of one writer, or against. Other panels are not."""
 
 
