@@ -148,7 +148,7 @@ def soaking(folder, monkeypatch, hang_seconds):
     (folder / "data").mkdir()
     (folder / "data/settings.toml").write_text(f"[scanner]\ntimeout_seconds = {hang_seconds}\n")
     with escl_scanner(folder, monkeypatch) as rig, closing(Station(folder / "data")) as station:
-        server = listening(station, "127.0.0.1", 0)
+        [server] = listening(station, "127.0.0.1", 0)
         threading.Thread(target=server.serve, daemon=True).start()
         try:
             station.start()
