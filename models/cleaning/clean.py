@@ -152,9 +152,9 @@ def pen_marks(sheet: Sheet) -> PenMarks:
     if scale_of(view.from_page, sheet.outline.mean(0)) / seen.size > LARGEST_ENLARGEMENT:
         raise sheet.not_paper() or (PrintOnly() if among_print else TooCoarse())
     if max(cv2.boundingRect((mask > 127).view(np.uint8))[2:]) < SHORTEST_WORD:
-        raise TooLittle
+        raise sheet.not_paper() or TooLittle()
     if seen.cells < SCRAP_CELLS and _is_scrap_of(first_look, _length_on_page(view, mask)):
-        raise TooLittle
+        raise sheet.not_paper() or TooLittle()
     return PenMarks(sheet, view, mask, seen, among_print)
 
 

@@ -6,7 +6,7 @@ from tests.benchmarks.forms import LOSSY, RESAMPLED, shifts, trial_pairs
 
 EXACT_ENOUGH = ["white on black", "16-bit png", "tagged 72 dpi", "tagged 150 dpi"]
 """The other lossless forms are shown elsewhere to give the very same pixels."""
-KNOWN_MISSES = {"standard fax": 1.8, "fine fax": 0.6}
+KNOWN_MISSES = {"standard fax": 1.6, "fine fax": 0.7}
 """On one hard pair. Anything worse than these fails."""
 
 

@@ -144,7 +144,7 @@ def test_of_two_signatures_on_a_form_both_are_listed_and_neither_is_picked():
 
 
 def test_writing_that_may_not_be_the_signature_is_red_only_once_it_is_boxed():
-    form, box = pasted(printed_form((1100, 2200)), slip(2, lines=1)[:, :900], (1500, 860, 450, 150))
+    form, box = pasted(printed_form((1100, 2200)), slip(2, lines=1)[:, :900], (1500, 860, 330, 110))
     found, boxed = (extracted(form, edits=edits).profile for edits in (None, {0: PageEdits(crop=box)}))
     result = compare(profile_from_bytes(found.to_bytes()), references())
     assert (result.light, "doubtful_signature" in topics(result)) == ("amber", True)
