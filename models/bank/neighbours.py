@@ -26,7 +26,6 @@ LEAST_GAP = 0.05
 class Halves(NamedTuple):
     """Some strokes, parted on bare paper."""
 
-    parts: Sequence[Strokes]
     features: NDArray
 
     @property
@@ -60,7 +59,7 @@ def halves_of(sheet: NumberedPage, strokes: Strokes) -> Iterator[Halves]:
         boxes = [part.box for part in parts]
         profiles = [profile for box in boxes if (profile := sheet.described(box, boxes))]
         if len(profiles) == 2:
-            yield Halves(parts, _features(cut, parts, profiles))
+            yield Halves(_features(cut, parts, profiles))
 
 
 def log_odds_of_two(sheet: NumberedPage, strokes: Strokes) -> float:

@@ -57,8 +57,11 @@ class Candidate:
         if not self.is_handwriting:
             return -np.inf
         promise = in_place - DOUBT * self.close_up.doubt
-        like_a_pattern = self.close_up.crossing > ENMESHED or self.close_up.darkness < PALE
-        return -np.inf if promise < BEYOND_DOUBT and like_a_pattern else promise
+        return -np.inf if promise < BEYOND_DOUBT and self._is_like_a_pattern else promise
+
+    @property
+    def _is_like_a_pattern(self) -> bool:
+        return self.close_up.crossing > ENMESHED or self.close_up.darkness < PALE
 
     @cached_property
     def _close_up(self) -> CloseUp | None:
